@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from scipy.stats import binomtest
-
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from judging.report.data import GUESS, Rating, StudyData, grouped
 from judging.report.score_sections import LEVEL
@@ -19,6 +17,8 @@ def is_right(data: StudyData, guess: Rating) -> bool:
 
 def guesses_section(data: StudyData, guesses: Sequence[Rating]) -> Section:
     """Each answer's source was drawn afresh and evenly, so for observers who cannot tell, hits are exactly binomial."""
+    from scipy.stats import binomtest
+
     chance = 1 / len(data.options[GUESS])
 
     def row(name: str, own: Sequence[Rating], **behind: str) -> list[Cell]:

@@ -12,7 +12,6 @@ from functools import cache
 from typing import Any
 
 import httpx2
-import openai
 from django.conf import settings
 
 from simulacra_site.errors import UserError
@@ -62,6 +61,8 @@ class Exchange:
 
 class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
+        import openai
+
         self.endpoint = endpoint
         self._key = decrypt_key(endpoint.encrypted_key)
         http = httpx2.AsyncClient(
@@ -97,6 +98,8 @@ class Transport:
 
     async def listed_models(self) -> dict[str, dict[str, Any]] | None:
         """What the endpoint says that it serves, by name; None if it does not say."""
+        import openai
+
         if self.endpoint.is_embedded or self.endpoint.provider == "azure":
             # Azure lists the models that could be deployed, and not the deployments.
             return None
@@ -108,6 +111,8 @@ class Transport:
             return None
 
     async def _send(self, path: str, body: dict[str, Any], expect: str, on_text: OnText | None) -> Exchange:
+        import openai
+
         base_url = self.endpoint.base_url or settings.WORKSPACE.model_server_url()
         if not base_url:
             return Exchange(trouble=Trouble.BUSY, error="it is not running", may_be_billed=False)
@@ -128,6 +133,8 @@ class Transport:
         return exchange
 
     async def _send_audio(self, kind: str, body: dict[str, Any]) -> Exchange:
+        import openai
+
         url = f"{self.endpoint.base_url}/audio"
         try:
             if kind == LanguageModel.Kind.SPEECH:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from simulacra_site.stats.intervals import TAIL, Estimate
 from simulacra_site.stats.squares import centred, sum_of_squares
@@ -15,6 +14,8 @@ _NO_SPREAD = "The points lie on a line, so there is no spread to base an interva
 
 def pearson(points: Sequence[tuple[float, float]], *, characters: Sequence[Hashable] | None = None) -> Estimate:
     """The interval is Fisher's (1921). Given each point's character, it is a jackknife over them (Tukey 1958)."""
+    from scipy.special import ndtri, stdtrit
+
     n = len(points)
     if n < 3:
         return Estimate(None, None, n, "A correlation needs at least three points.")

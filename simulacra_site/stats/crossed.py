@@ -11,10 +11,6 @@ from functools import lru_cache
 from itertools import product
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
-from scipy.special import chdtri, fdtri
 
 from simulacra_site.stats.icc import ALL_THE_SAME, NO_ERROR, NO_INTERVAL, NO_TARGET_VARIANCE, Icc, single_and_mean
 from simulacra_site.stats.intervals import TAIL
@@ -60,6 +56,9 @@ def crossed_forms(layout: Layout) -> tuple[Icc, Icc] | None:
 
 def two_way(layout: Layout, values: np.ndarray) -> TwoWay | None:
     """Fit `values`, which are centred; None when that leaves no error to measure."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
     target, rater = layout.target, layout.rater
     per_target, per_rater = layout.per_target, layout.per_rater
     count, n, m = len(values), len(per_target), len(per_rater)
@@ -107,6 +106,8 @@ def _unbalanced(squares: float, rank: int, trace: float, trace_of_square: float,
 
 
 def _single(targets: MeanSquare, raters: MeanSquare, error: MeanSquare) -> Icc:
+    from scipy.optimize import brentq
+
     if not raters.value and not error.value:
         return Icc(SINGLE, 1.0, reason=NO_ERROR) if targets.value else Icc(SINGLE, None, reason=ALL_THE_SAME)
     signal = (targets.value - error.value) / targets.weight
@@ -141,10 +142,14 @@ def lower_bound(terms: list[tuple[float, float]]) -> float:
 # The search for a limit asks for the same few quantiles again and again.
 @lru_cache(maxsize=64)
 def _factors(df: float) -> tuple[float, float]:
+    from scipy.special import chdtri
+
     return float(1 - df / chdtri(df, TAIL)), float(df / chdtri(df, 1 - TAIL) - 1)
 
 
 @lru_cache(maxsize=64)
 def _cross(df_added: float, df_taken: float) -> float:
+    from scipy.special import fdtri
+
     f = float(fdtri(df_added, df_taken, 1 - TAIL))
     return ((f - 1) ** 2 - (_factors(df_added)[0] * f) ** 2 - _factors(df_taken)[1] ** 2) / f

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtr
 
 from simulacra_site.stats.comparisons import EXACT_UP_TO, Comparison, holm, sign_flip_p
 from simulacra_site.stats.intervals import ROUNDING, Estimate, mean_interval
@@ -99,6 +98,8 @@ def ratio_of_means(above: np.ndarray, below: np.ndarray) -> Estimate:
 
 def paired_differences(scores: Mapping[str, np.ndarray]) -> list[Comparison]:
     """Each pair, over the rows that both have. Past what can be counted out, the sign-flip p is taken as normal."""
+    from scipy.special import ndtr
+
     found = []
     for first, second in combinations(scores, 2):
         differences = known(scores[first] - scores[second])

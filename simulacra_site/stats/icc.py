@@ -9,7 +9,6 @@ import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import fdtrc, fdtri
 
 from simulacra_site.stats.intervals import TAIL
 from simulacra_site.stats.squares import centred, ratio, sum_of_squares
@@ -115,6 +114,8 @@ def single_and_mean(single: Icc, k: float, mean_form: str) -> tuple[Icc, Icc]:
 
 
 def _tested(form: str, between: float, error: float, df1: int, df2: int) -> Icc:
+    from scipy.special import fdtrc
+
     if not error:
         return Icc(form, None, df1=df1, df2=df2)
     return Icc(form, None, f=between / error, df1=df1, df2=df2, p=float(fdtrc(df1, df2, between / error)))
@@ -122,6 +123,8 @@ def _tested(form: str, between: float, error: float, df1: int, df2: int) -> Icc:
 
 def _from_f(kind: str, between: float, error: float, df1: int, df2: int, k: float) -> tuple[Icc, Icc]:
     """The one-way and consistency forms, which are functions of F alone."""
+    from scipy.special import fdtri
+
     single = _tested(f"ICC({kind},1)", between, error, df1, df2)
     single = replace(single, value=ratio(between - error, between, (k - 1) * error))
     if single.value is None:
@@ -151,6 +154,8 @@ def _absolute(msr: float, msc: float, mse: float, n: int, k: int) -> tuple[Icc, 
 
 def _absolute_interval(value: float, msr: float, msc: float, mse: float, n: int, k: int) -> tuple[float, float] | None:
     """With Satterthwaite's degrees of freedom, which fall to nothing as the targets' means come together."""
+    from scipy.special import fdtri
+
     if not msr:
         return None
     raters, error = k * value * msc, (n * (1 + (k - 1) * value) - k * value) * mse

@@ -11,7 +11,6 @@ squares differ more, and the degrees of freedom are cut to match, as Satterthwai
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
 
 from simulacra_site.stats.crossed import MeanSquare, lower_bound, two_way
 from simulacra_site.stats.ratings import Layout
@@ -23,6 +22,8 @@ Term = tuple[MeanSquare, float, float]
 
 def nested_interval(layout: Layout, character: np.ndarray, *, around: float) -> tuple[float, float] | None:
     """For one rating, and never without the value `around`. `character` numbers each target's, from 0."""
+    from scipy.optimize import brentq
+
     terms = _terms(layout, character)
     if terms is None:
         return None

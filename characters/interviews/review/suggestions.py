@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from phonenumbers import Leniency, PhoneNumberMatcher
-
 from characters.interviews.models import Redaction
 from characters.interviews.participants import plain_words
 from characters.interviews.review.vocabulary import (
@@ -101,6 +99,8 @@ def _by_pattern(text: str) -> Iterator[_Found]:
 
 
 def _telephones(text: str) -> Iterator[_Found]:
+    from phonenumbers import Leniency, PhoneNumberMatcher
+
     # Any number with a country code is found. Those without are read by these two numbering plans.
     for region in ("US", "GB") if re.search(r"\d{3}", text) else ():
         for match in PhoneNumberMatcher(text, region, leniency=Leniency.POSSIBLE):

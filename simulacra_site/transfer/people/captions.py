@@ -5,9 +5,6 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-import webvtt
-from webvtt.errors import MalformedCaptionError
-
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text, counted
 from simulacra_site.transfer.people.turns import UNLABELLED, Line, Talk, Turn, joined, speakers_among, split_line, tidy
@@ -27,6 +24,9 @@ def has_cues(text: str) -> bool:
 
 
 def read_captions(text: str, name: str) -> Talk:
+    import webvtt
+    from webvtt.errors import MalformedCaptionError
+
     try:
         captions = webvtt.from_string("\n".join(["WEBVTT", "", *_as_webvtt(text, name)])).captions
     except MalformedCaptionError as error:
