@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "django.forms",
     "django_rq",
     "pgtrigger",
+    "simulacra_site.schema",
     "simulacra_site.pages",
     "simulacra_site.accounts",
     "simulacra_site.jobs",

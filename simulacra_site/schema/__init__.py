@@ -1,0 +1,1 @@
+"""Creating and updating the tables."""
