@@ -1,12 +1,15 @@
 """File locks between commands. The system releases them when their holder dies, so none is ever stale."""
 
 import fcntl
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
 from simulacra_site.local.notices import notice
+
+_threads: dict[Path, threading.Lock] = {}
 
 
 class Lock:
@@ -45,7 +48,8 @@ class Lock:
 
 @contextmanager
 def exclusively(path: Path, *, waiting_for: str | None = None) -> Iterator[Lock]:
-    with Lock(path) as lock:
+    # Our own threads queue first, so that whoever still holds the file is another command.
+    with _threads.setdefault(path, threading.Lock()), Lock(path) as lock:
         if not lock.try_take():
             if waiting_for:
                 notice(f"Waiting for another command that is {waiting_for}…")
