@@ -10,7 +10,6 @@ from simulacra_site.transfer import limits
 from simulacra_site.transfer.people.arrivals import People, Recording
 from simulacra_site.transfer.people.captions import has_cues, read_captions
 from simulacra_site.transfer.people.turns import Talk, quoted, read_lines
-from simulacra_site.transfer.people.word import text_of_document
 from simulacra_site.transfer.sources import Source
 
 DESCRIPTION = "transcripts in WebVTT, SRT, DOCX, or plain text with a label such as “Interviewer:” on each turn"
@@ -58,6 +57,9 @@ def read(source: Source, *, insisting: bool = False) -> People | None:
 def _talk(source: Source, path: PurePosixPath) -> Talk | None:
     name, suffix, data = clean_text(str(path)), path.suffix.casefold(), source.read(path)
     if suffix == ".docx":
+        # python-docx is slow to import.
+        from simulacra_site.transfer.people.word import text_of_document
+
         text = text_of_document(data, name)
     else:
         text = clean_text(decode_text(data, name).replace("\r\r\n", "\n"))
