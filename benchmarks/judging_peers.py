@@ -54,15 +54,15 @@ def hidden_value(page: str, name: str) -> str:
     return re.findall(rf'name="{name}"[^>]* value="([^"]*)"', page)[0]
 
 
-def installed(requirement: str, peers: Path) -> Path:
-    """The folder of programs of an environment that holds this package alone."""
+def installed(requirement: str, peers: Path, *helpers: str) -> Path:
+    """The folder of programs of an environment that holds this package, and no others but `helpers`."""
     home = peers / requirement.replace("==", "-")
     if not (home / "installed").exists():
         print(f"Installing {requirement} in {home}", file=sys.stderr)
         uv, python = shutil.which("uv"), home / "bin" / "python"
         subprocess.run([sys.executable, "-m", "venv", *["--without-pip"] * bool(uv), home], check=True)
         install = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
-        subprocess.run(["nice", *install, "--quiet", requirement], check=True, cwd=peers)
+        subprocess.run(["nice", *install, "--quiet", requirement, *helpers], check=True, cwd=peers)
         (home / "installed").touch()
     return home / "bin"
 

@@ -12,6 +12,7 @@ from experiments.plans import Plan, plan_run
 from experiments.trials import AskTrials
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Project, Sighting, User
+from simulacra_site.inserting import insert
 from simulacra_site.jobs.control import start_job
 from simulation.agents import agent_for
 from simulation.models import Agent
@@ -68,8 +69,8 @@ def launch(
     )
     run.save(force_insert=True)
     Condition.objects.bulk_create(conditions.values())
-    Item.objects.bulk_create([item for items in plan.items.values() for item in items], batch_size=2000)
-    Trial.objects.bulk_create(trials, batch_size=5000)
+    insert([item for items in plan.items.values() for item in items])
+    insert(trials)
     record_sightings(user=started_by, project=project, kind=Sighting.Kind.RUN, targets=[run.pk])
     return run
 

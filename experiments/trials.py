@@ -10,6 +10,7 @@ from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Item, Response, Run, Score, Trial
 from experiments.validation.preparing import prepare_report
 from experiments.withholding import predicted_in
+from simulacra_site.inserting import insert
 from simulacra_site.jobs import models as jobs
 from simulacra_site.llm.answers import Reply
 from simulacra_site.llm.models import Outcome
@@ -37,6 +38,8 @@ def scores_for(instrument: Instrument, responses: Iterable[Response]) -> list[Sc
 
 class AskTrials(ModelTask):
     """A job's item is one trial, or one series of trials."""
+
+    can_be_shared = True
 
     def __init__(self, job: jobs.Job) -> None:
         super().__init__(job)
@@ -81,8 +84,9 @@ class AskTrials(ModelTask):
         return responses
 
     def store(self, results: Sequence[tuple[jobs.Item, list[Response]]]) -> None:
-        responses = Response.objects.bulk_create([response for _, series in results for response in series])
-        Score.objects.bulk_create(scores_for(INSTRUMENTS[self.run.instrument], responses))
+        responses = [response for _, series in results for response in series]
+        insert(responses)
+        insert(scores_for(INSTRUMENTS[self.run.instrument], responses))
 
     def finish(self) -> None:
         prepare_report(self.run)

@@ -103,6 +103,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # No timeout: a job keeps its own lease, and RQ's 180 s default is shorter than one slow model call.
 _QUEUE = {"URL": WORKSPACE.redis_url, "DEFAULT_TIMEOUT": -1, "SERIALIZER": "rq.serializers.JSONSerializer"}
 RQ_QUEUES = {"work": _QUEUE, "chat": _QUEUE}
+# The most trials that one worker keeps in flight. A run that asks for more is shared between workers.
+WORKER_CONCURRENCY = max(1, int(os.environ.get("SIMULACRA_WORKER_CONCURRENCY") or 128))
 # Functions that every worker calls once a minute, for work that falls due by the clock.
 ROUTINES = [
     "simulacra_site.transfer.importing.discard_stale_uploads",

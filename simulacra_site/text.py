@@ -1,16 +1,17 @@
 """Text as it is stored: what PostgreSQL accepts, with one kind of line break."""
 
-import re
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def clean_text(text: str) -> str:
     """Drop NUL, replace half an emoji with U+FFFD, and write every line break as LF."""
-    if _SURROGATE.search(text):
+    try:
+        text.encode()
+    except UnicodeEncodeError:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\x00", "").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\x00", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def clean_json(value: Any) -> Any:
@@ -26,3 +27,13 @@ def clean_json(value: Any) -> Any:
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def rounded(value: float, digits: int) -> str:
+    """A half goes away from zero, as by hand, whichever side of it the arithmetic's last bits fell."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(f'{value:.{digits + 9}f}'):.{digits}f}"
+
+
+def percent(share: float) -> str:
+    return f"{rounded(100 * share, 0)}%"

@@ -17,6 +17,7 @@ from simulacra_site.llm.client import Client
 from simulacra_site.llm.models import LanguageModel
 from simulation.chunks import story_chunks
 from simulation.models import Vector
+from simulation.people.once import alone, digest_of
 from simulation.stimuli import Recalled
 
 # Reciprocal rank fusion (Cormack, Clarke and Büttcher 2009), with their constant.
@@ -48,9 +49,13 @@ class Indexer:
     async def ensure(self, client: Client, version: CharacterVersion, model: LanguageModel, kind: str) -> None:
         key = (version.pk, model.pk, kind)
         async with self._locks[key]:
-            if key not in self._ready and not await vectors_of(version, model, kind).aexists():
-                # One transaction, so a character is indexed wholly or not at all.
-                await Vector.objects.abulk_create(await embedded(client, version, model, kind), ignore_conflicts=True)
+            if key in self._ready:
+                return
+            async with alone(digest_of("vectors", *key), client):
+                if not await vectors_of(version, model, kind).aexists():
+                    vectors = await embedded(client, version, model, kind)
+                    # One transaction, so a character is indexed wholly or not at all.
+                    await Vector.objects.abulk_create(vectors, ignore_conflicts=True)
             self._ready.add(key)
 
 

@@ -73,7 +73,7 @@ def _let_calls_land(job: "Job") -> None:
     """They are paid for, so the workers are not stopped under them. A second Ctrl-C does not wait."""
     from django.db import connection
 
-    from simulacra_site.jobs.leases import live_leases
+    from simulacra_site.jobs.models import live_leases
 
     # The interrupt may have come in the middle of a query.
     connection.close()

@@ -12,6 +12,7 @@ from redis.exceptions import RedisError
 
 from simulacra_site.accounts.models import Project, Role, User
 from simulacra_site.errors import UserError
+from simulacra_site.inserting import insert
 from simulacra_site.jobs.models import Item, Job
 from simulacra_site.jobs.tasks import Task
 
@@ -48,8 +49,7 @@ def start_job(
         pilot_items=pilot_items,
         total=len(item_keys),
     )
-    items = [Item(job=job, position=position, key=key) for position, key in enumerate(item_keys)]
-    Item.objects.bulk_create(items, batch_size=5000)
+    insert([Item(job_id=job.pk, position=position, key=key) for position, key in enumerate(item_keys)])
     transaction.on_commit(lambda: enqueue(job))
     return job
 
@@ -65,6 +65,11 @@ def enqueue(job: Job) -> None:
         )
     except RedisError as error:
         logger.warning("Job %s waits for the sweeper, because Redis did not answer: %s", job.pk, error)
+
+
+def queued_jobs(queue: str) -> set[str]:
+    """The ids of the jobs that wait there for a worker."""
+    return {entry.split("_")[0] for entry in django_rq.get_queue(queue).job_ids}
 
 
 def pause(job: Job, reason: str = "") -> None:

@@ -5,18 +5,21 @@ come from the database, so workers' clocks do not matter.
 """
 
 import logging
+import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F
 from django.db.models.functions import Now
 
 from simulacra_site.errors import UserError
+from simulacra_site.jobs.control import enqueue
 from simulacra_site.jobs.models import Item, Job
+from simulacra_site.jobs.sharing import even_share, room_on, workers_on
 from simulacra_site.jobs.tasks import Task
 from simulacra_site.text import clean_text
 
@@ -24,6 +27,21 @@ LEASE = timedelta(seconds=20)
 PILOT_DONE = "The pilot is done. Look at its answers, then resume to do the rest; nothing is asked twice."
 # Not the item's fault: the worker lets go, and the sweeper brings the job back.
 DATABASE_DOWN = (OperationalError, InterfaceError)
+
+# Written out, since these run several times a second for as long as a job does.
+_TAKE = """
+    UPDATE jobs_item SET lease = %s, leased_until = statement_timestamp() + %s, times_leased = times_leased + 1
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM jobs_item
+        WHERE job_id = %s AND status = 'pending' AND position < %s
+            AND (lease IS NULL OR (lease <> %s AND leased_until <= statement_timestamp()))
+        ORDER BY position LIMIT %s FOR UPDATE SKIP LOCKED
+    )) RETURNING *
+"""
+_MARK_DONE = """
+    UPDATE jobs_item SET status = 'done', lease = NULL, leased_until = NULL
+    WHERE id = ANY(%s::bigint[]) AND lease = %s RETURNING id
+"""
 
 logger = logging.getLogger(__name__)
 
@@ -42,14 +60,12 @@ def failure(item: Item, error: Exception) -> Result:
     return Result(item, error=f"Something unexpected went wrong ({type(error).__name__}). The worker's log says more.")
 
 
-def live_leases() -> QuerySet[Item]:
-    return Item.objects.filter(lease__isnull=False, leased_until__gt=Now())
-
-
 class Lease:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.token = uuid.uuid4()
+        # How many items this worker may have in flight, once it has joined the job.
+        self.share = 0
         self._job = Job.objects.filter(pk=task.job.pk)
         self._items = Item.objects.filter(job=task.job)
         self._held = self._items.filter(lease=self.token)
@@ -58,48 +74,60 @@ class Lease:
         return self._job.select_for_update(no_key=True).get()
 
     @transaction.atomic
-    def take(self, count: int) -> list[Item]:
-        """Up to `count` items; none while another worker is on the job, whose concurrency that would double."""
-        job = self._lock_job()
-        if not job.is_active or live_leases().filter(job=job).exclude(lease=self.token).exists():
+    def take(self, count: int | None = None) -> list[Item]:
+        """Up to `count` items, or its share. None while other workers use up the job's concurrency."""
+        job, asked_at = self._lock_job(), time.time()
+        if not job.is_active or (self.task.in_order and job.failed) or not self.task.is_leased():
             return []
-        if self.task.in_order and job.failed:
+        is_joining = not self.share
+        if not self._claim_share(job):
             return []
-        free = self._items.filter(Q(lease__isnull=True) | ~Q(lease=self.token), status=Item.Status.PENDING)
-        if job.pilot_items:
-            free = free.filter(position__lt=job.pilot_items)
-        items = list(free.order_by("position").select_for_update(skip_locked=True)[:count])
-        Item.objects.filter(pk__in=[item.pk for item in items]).update(
-            lease=self.token, leased_until=Now() + LEASE, times_leased=F("times_leased") + 1
-        )
-        for item in items:
-            item.times_leased += 1
-        if items and job.status == Job.Status.QUEUED:
+        last = job.pilot_items or job.total
+        items = list(Item.objects.raw(_TAKE, [self.token, LEASE, job.pk, last, self.token, count or self.share]))
+        if items and is_joining:
+            self.task.leased_until = asked_at + LEASE.total_seconds()
             self._job.update(status=Job.Status.RUNNING)
-        return items
+            if room_on(job, job.shares) > 0 and len(items) == self.share:
+                transaction.on_commit(lambda: enqueue(job))
+        return sorted(items, key=lambda item: item.position)
+
+    def _claim_share(self, job: Job) -> bool:
+        """Whoever joins drops the shares of those who hold nothing, and those must then leave."""
+        token = str(self.token)
+        if self.share:
+            return token in job.shares
+        others = workers_on([job.pk])[str(job.pk)]
+        wanted = even_share(job.concurrency) if self.task.can_be_shared else job.concurrency
+        self.share = max(0, min(wanted, room_on(job, others)))
+        if self.share:
+            job.shares = {**{each: job.shares[each] for each in others}, token: self.share}
+            self._job.update(shares=job.shares)
+        return bool(self.share)
 
     @transaction.atomic
     def renew(self, seconds_worked: float) -> bool:
-        """Keep the items held. False once the job has been paused or cancelled."""
-        self._job.update(working_seconds=F("working_seconds") + seconds_worked)
+        """Keep the items held. False once the job has been paused or cancelled, or the lease has run out."""
+        job, asked_at = self._lock_job(), time.time()
+        if str(self.token) not in job.shares or not self.task.is_leased():
+            return False
+        self._job.update(working_seconds=job.working_seconds + seconds_worked / len(job.shares))
         self._held.update(leased_until=Now() + LEASE)
-        return self._job.filter(status__in=Job.ACTIVE).exists()
+        self.task.leased_until = asked_at + LEASE.total_seconds()
+        return job.is_active
 
     @transaction.atomic
     def settle(self, results: Sequence[Result]) -> None:
         """Store the results whose items are still held, and drop the rest."""
         self._lock_job()
-        held = set(self._held.values_list("pk", flat=True))
+        with connection.cursor() as cursor:
+            cursor.execute(_MARK_DONE, [[result.item.pk for result in results], self.token])
+            held = {pk for (pk,) in cursor}
         results = [result for result in results if result.item.pk in held]
         failures = [result for result in results if result.error]
         failures += self._store([result for result in results if not result.error])
-        done = {result.item.pk for result in results} - {result.item.pk for result in failures}
-        Item.objects.filter(pk__in=done).update(status=Item.Status.DONE, lease=None, leased_until=None)
         for result in failures:
-            Item.objects.filter(pk=result.item.pk).update(
-                status=Item.Status.FAILED, error=result.error, lease=None, leased_until=None
-            )
-        self._job.update(done=F("done") + len(done), failed=F("failed") + len(failures))
+            Item.objects.filter(pk=result.item.pk).update(status=Item.Status.FAILED, error=result.error)
+        self._job.update(done=F("done") + len(results) - len(failures), failed=F("failed") + len(failures))
 
     def _store(self, results: list[Result]) -> list[Result]:
         """Returns those that could not be stored. One bad result does not take its batch with it."""
@@ -121,6 +149,8 @@ class Lease:
         """Give back what is held, and close the job if nothing is left. True if work remains."""
         job = self._lock_job()
         self._held.update(lease=None, leased_until=None)
+        if job.shares.pop(str(self.token), None):
+            self._job.update(shares=job.shares)
         pending = self._items.filter(status=Item.Status.PENDING).exists()
         if job.status not in (*Job.ACTIVE, Job.Status.PAUSED):
             return False

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from django.db import models
+from django.db.models.functions import Now
 from django.urls import reverse
 
 from simulacra_site.accounts.models import Project, Role, User
@@ -27,6 +28,7 @@ class Job(Record):
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=20, default="work")
     concurrency = models.PositiveIntegerField(default=1)
+    shares = models.JSONField(default=dict, help_text="Each worker's part of the concurrency, by its lease.")
     role = models.CharField(
         max_length=20, choices=Role, default=Role.RESEARCHER, help_text="Who, besides researchers, may steer it."
     )
@@ -90,3 +92,7 @@ class Item(models.Model):
             models.Index(fields=["job", "position"], condition=models.Q(status="pending"), name="pending_items"),
             models.Index(fields=["job"], condition=models.Q(lease__isnull=False), name="leased_items"),
         ]
+
+
+def live_leases() -> models.QuerySet[Item]:
+    return Item.objects.filter(lease__isnull=False, leased_until__gt=Now())

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
 from asgiref.sync import async_to_sync, sync_to_async
 from django.utils.module_loading import import_string
@@ -16,13 +17,13 @@ from simulacra_site.jobs.models import Item, Job
 from simulacra_site.jobs.tasks import Excluded, Halted, Pause, Task
 
 RENEW_SECONDS = 1.0
-# Results are stored at most this often, so that a quick endpoint does not cost a transaction for each.
-STORE_SECONDS = 0.1
+# While there are items in hand, results are stored this often, so that they share a transaction.
+STORE_SECONDS = 0.25
 FAILURES_IN_A_ROW = 10
 
 
-def work_on(job: Job, *, should_yield: Callable[[], bool] = lambda: False) -> bool:
-    """Work until the job ends or pauses, or `should_yield`. True if it wants another turn."""
+def work_on(job: Job, *, should_yield: Callable[[UUID], bool] = lambda token: False) -> bool:
+    """Work until the job ends or pauses, or `should_yield` says so of this lease. True if it wants another turn."""
     try:
         lease = Lease(import_string(job.task)(job))
     except DATABASE_DOWN:
@@ -38,11 +39,10 @@ def work_on(job: Job, *, should_yield: Callable[[], bool] = lambda: False) -> bo
 
 
 class _Runner:
-    def __init__(self, lease: Lease, should_yield: Callable[[], bool]) -> None:
+    def __init__(self, lease: Lease, should_yield: Callable[[UUID], bool]) -> None:
         self.lease = lease
         self.task: Task = lease.task
         self.should_yield = should_yield
-        self.width = 1 if self.task.in_order else self.task.job.concurrency
         self.waiting: deque[tuple[Item, Any]] = deque()
         self.in_flight: set[asyncio.Task[None]] = set()
         self.results: list[Result] = []
@@ -53,6 +53,12 @@ class _Runner:
         self.outage: Exception | None = None
         self.failures_in_a_row = 0
         self.renewed_at = time.monotonic()
+        self.landed_lately = 0
+        self.nothing_to_take = False
+
+    @property
+    def width(self) -> int:
+        return 1 if self.task.in_order else self.lease.share
 
     async def run(self) -> None:
         try:
@@ -80,22 +86,33 @@ class _Runner:
         if time.monotonic() - self.renewed_at >= RENEW_SECONDS:
             await self._renew()
         busy = bool(self.in_flight or self.results)
-        if not self.stopping and not (busy if self.task.in_order else len(self.waiting) >= self.width):
-            loaded, failures = await sync_to_async(self._take)()
+        wanted = self._wanted() if self.took_items else 1 if self.task.in_order else None
+        if wanted != 0 and not self.stopping and not (busy and (self.task.in_order or self.nothing_to_take)):
+            loaded, failures = await sync_to_async(self._take)(wanted)
+            self.nothing_to_take = not loaded and not failures
             self.waiting.extend(loaded)
             self.results.extend(failures)
             self._fill()
             busy = busy or bool(loaded)
         return busy or bool(self.in_flight or self.results or self.pause_reason)
 
+    def _wanted(self) -> int:
+        """Enough to fill every place until the next look. Slow items are not hoarded from other workers."""
+        ahead, self.landed_lately = min(2 * self.landed_lately, 4 * self.width), 0
+        return 1 if self.task.in_order else max(0, self.width + ahead - len(self.in_flight) - len(self.waiting))
+
     async def _renew(self) -> None:
         now = time.monotonic()
         worked, self.renewed_at = now - self.renewed_at, now
-        if not await sync_to_async(self.lease.renew)(worked if self.took_items else 0) or self.should_yield():
+        self.nothing_to_take = False
+        if self.took_items and not await sync_to_async(self._may_go_on)(worked):
             self.stopping = True
 
-    def _take(self) -> tuple[list[tuple[Item, Any]], list[Result]]:
-        items = self.lease.take(1 if self.task.in_order else 2 * self.width)
+    def _may_go_on(self, seconds_worked: float) -> bool:
+        return self.lease.renew(seconds_worked) and not self.should_yield(self.lease.token)
+
+    def _take(self, count: int | None) -> tuple[list[tuple[Item, Any]], list[Result]]:
+        items = self.lease.take(count)
         if not items:
             return [], []
         self.took_items = True
@@ -107,6 +124,7 @@ class _Runner:
             return [], [failure(item, error) for item in items]
 
     def _fill(self) -> None:
+        self.stopping |= not self.task.is_leased()
         while self.waiting and len(self.in_flight) < self.width and not self.stopping:
             call = asyncio.create_task(self._perform(*self.waiting.popleft()))
             self.in_flight.add(call)
@@ -114,9 +132,11 @@ class _Runner:
 
     def _landed(self, call: asyncio.Task[None]) -> None:
         self.in_flight.discard(call)
+        self.landed_lately += 1
         if not call.cancelled():
             self._fill()
-        if not self.in_flight:
+        has_a_free_place = len(self.in_flight) < self.width and not (self.stopping or self.nothing_to_take)
+        if has_a_free_place or not self.in_flight:
             self.idle.set()
 
     async def _perform(self, item: Item, loaded: Any) -> None:

@@ -1,5 +1,7 @@
 """What a kind of job must say about its items. The runner does the rest."""
 
+import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +15,7 @@ class Pause(UserError):
 
 
 class Halted(Pause):
-    """Raised by a task that finds its job paused or cancelled. The job may have been resumed since."""
+    """Raised by a task that finds its job paused or cancelled, or its lease gone. The item stays to be done."""
 
 
 class Excluded(UserError):
@@ -25,9 +27,19 @@ class Task(ABC):
 
     # True where each item builds on what the one before stored. A failure then stops the job.
     in_order = False
+    # True where several workers may be at one job: its items must pass nothing to each other in memory.
+    can_be_shared = False
+    # True for work that calls no model and adds nothing, such as erasing or building a report.
+    runs_when_archived = False
 
     def __init__(self, job: Job) -> None:
         self.job = job
+        # Its lease moves this on. Past it, another worker may be doing the same items.
+        self.leased_until = math.inf
+
+    def is_leased(self) -> bool:
+        # Not the monotonic clock, which stands still while a computer sleeps.
+        return time.time() < self.leased_until
 
     def load(self, items: Sequence[Item]) -> Sequence[Any]:
         """Read what a batch of items needs: one value for each, in order."""

@@ -3,23 +3,24 @@
 import logging
 import threading
 import time
+from importlib import import_module
 from typing import Any
+from uuid import UUID
 
-import django_rq
+from django.conf import settings
 from django.db import close_old_connections, connection
 from redis.exceptions import RedisError
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
-from simulacra_site.jobs.control import enqueue
+from simulacra_site.jobs.control import enqueue, queued_jobs
 from simulacra_site.jobs.models import Job
 from simulacra_site.jobs.runner import work_on
+from simulacra_site.jobs.sharing import gives_way, workers_on
 from simulacra_site.jobs.sweeper import run_routines, sweep
 
 SWEEP_SECONDS = 5
 ROUTINE_SECONDS = 60
-# How long a job keeps a worker while other jobs wait.
-TURN_SECONDS = 15
 
 logger = logging.getLogger(__name__)
 _shutting_down = threading.Event()
@@ -30,20 +31,36 @@ def take_turn(job_id: str) -> None:
     job = Job.objects.filter(pk=job_id, status__in=Job.ACTIVE).first()
     if job is None:
         return
-    queue, started = django_rq.get_queue(job.queue), time.monotonic()
+    started = time.monotonic()
 
-    def should_yield() -> bool:
-        return _shutting_down.is_set() or (time.monotonic() - started > TURN_SECONDS and _others_wait(queue))
+    def should_yield(token: UUID) -> bool:
+        return _shutting_down.is_set() or _must_give_way(job, str(token), time.monotonic() - started)
 
-    if work_on(job, should_yield=should_yield):
+    if _others_come_first(job) or work_on(job, should_yield=should_yield):
         enqueue(job)
 
 
-def _others_wait(queue: Any) -> bool:
+def _must_give_way(job: Job, token: str, seconds_worked: float) -> bool:
+    own, waiting = _standing(job)
+    # One worker at a time, or all of a job's would leave together.
+    return token == max(own, default=token) and gives_way(len(own | {token}), waiting, seconds_worked=seconds_worked)
+
+
+def _others_come_first(job: Job) -> bool:
+    own, waiting = _standing(job)
+    return any(workers < len(own) for workers in waiting)
+
+
+def _standing(job: Job) -> tuple[set[str], list[int]]:
+    """If other jobs wait: this one's workers, and how many each of the others has."""
     try:
-        return bool(queue.count)
+        waiting = queued_jobs(job.queue) - {str(job.pk)}
     except RedisError:
-        return False
+        waiting = set()
+    if not waiting:
+        return set(), []
+    workers = workers_on([job.pk, *waiting])
+    return workers[str(job.pk)], [len(workers[each]) for each in waiting]
 
 
 class Worker(SimpleWorker):
@@ -54,6 +71,8 @@ class Worker(SimpleWorker):
         super().__init__(*args, **{**options, "serializer": JSONSerializer})
 
     def work(self, *args: Any, **options: Any) -> bool:
+        for module in settings.WORKER_PRELOADS:
+            import_module(module)
         threading.Thread(target=_sweep_until_shutdown, name="sweeper", daemon=True).start()
         try:
             return super().work(*args, **options)

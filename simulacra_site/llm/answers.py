@@ -53,8 +53,9 @@ class AnswerFormat:
     def read(self, text: str) -> Any:
         """The valid answer in `text`, or None."""
         data = json_object_in(text)
-        if not self._validator.is_valid(data) and self.read_prose:
-            data = self.read_prose(text)
+        if self._validator.is_valid(data):
+            return data
+        data = self.read_prose(text) if self.read_prose else None
         return data if self._validator.is_valid(data) else None
 
     @property

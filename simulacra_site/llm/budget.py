@@ -10,7 +10,7 @@ from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 
 from simulacra_site.errors import UserError
@@ -23,6 +23,7 @@ from simulacra_site.llm.throttle import Wait
 # What a server's chat template may add to a prompt.
 TEMPLATE_TOKENS = 100
 SMALLEST_AMOUNT = Decimal("1e-8")
+OTHER_WORKERS_SECONDS = 0.2
 
 
 def check_budget_can_hold(models: Iterable[LanguageModel]) -> None:
@@ -62,9 +63,10 @@ class Budget:
         self._seen_billing: set[LanguageModel] = set()
         self._turn = asyncio.Lock()
         self._landed = asyncio.Event()
+        self._is_marked = False
 
     async def hold(self, hold: Hold) -> None:
-        """Wait until the call fits. Pause only if it does not fit with nothing else in flight."""
+        """Wait until the call fits. Pause only if it does not fit with nothing else in flight, on any worker."""
         if self.job.budget is None:
             hold.worst = hold.estimate()
             self._in_flight.add(hold)
@@ -81,11 +83,13 @@ class Budget:
         finally:
             self._waiting.remove(hold)
 
-    def release(self, hold: Hold, *, was_billed: bool) -> None:
+    async def release(self, hold: Hold, *, was_billed: bool) -> None:
         self._in_flight.discard(hold)
         if was_billed:
             self._seen_billing.add(hold.model)
         self._landed.set()
+        if self._is_marked and not self._in_flight:
+            await sync_to_async(self._mark_in_flight)()
 
     async def refund(self, hold: Hold) -> None:
         """For a call that was never sent."""
@@ -98,17 +102,8 @@ class Budget:
         self._landed.clear()
         alone = not self._in_flight
         uncharged = sum((hold.worst - hold.charged for hold in self._in_flight), Decimal(0))
-        admitted = await sync_to_async(self._charge)(self._candidates(first), uncharged)
-        self._in_flight.update(admitted)
-        if admitted:
-            return
-        if alone:
-            raise Pause(
-                f"Paused to keep within the budget of {_dollars(self.job.budget)}: {_dollars(self.job.budget_used)} "
-                f"is used, and the next call could cost up to {_dollars(first.worst)}. "
-                "Raise or remove the budget, then resume; nothing is asked twice."
-            )
-        await self._landed.wait()
+        if not await sync_to_async(self._charge)(self._candidates(first), uncharged, alone=alone):
+            await (self._wait(OTHER_WORKERS_SECONDS) if alone else self._landed.wait())
 
     def _candidates(self, first: Hold) -> list[Hold]:
         # A model's first call goes alone: only its bill shows whether it reasons past the limit of its reply.
@@ -124,7 +119,7 @@ class Budget:
         return candidates
 
     @transaction.atomic
-    def _charge(self, holds: list[Hold], uncharged: Decimal) -> list[Hold]:
+    def _charge(self, holds: list[Hold], uncharged: Decimal, *, alone: bool) -> bool:
         job = Job.objects.filter(pk=self.job.pk)
         budget, used = job.select_for_update(no_key=True).values_list("budget", "budget_used").get()
         admitted = []
@@ -136,7 +131,26 @@ class Budget:
         if admitted:
             job.update(budget_used=used)
         self.job.budget, self.job.budget_used = budget, used
-        return admitted
+        self._in_flight.update(admitted)
+        self._mark_in_flight()
+        if alone and not admitted and self._lock("pg_try_advisory_xact_lock"):
+            raise Pause(
+                f"Paused to keep within the budget of {_dollars(budget)}: {_dollars(used)} "
+                f"is used, and the next call could cost up to {_dollars(holds[0].worst)}. "
+                "Raise or remove the budget, then resume; nothing is asked twice."
+            )
+        return bool(admitted)
+
+    def _mark_in_flight(self) -> None:
+        """A shared lock tells the job's other workers that money may still come back. It ends with a dead worker."""
+        if self._is_marked != (has_calls := bool(self._in_flight)):
+            self._is_marked = has_calls
+            self._lock("pg_advisory_lock_shared" if has_calls else "pg_advisory_unlock_shared")
+
+    def _lock(self, function: str) -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {function}(%s)", [self.job.pk.int % 2**63])
+            return bool(cursor.fetchone()[0])
 
 
 def _dollars(amount: Decimal | None) -> str:

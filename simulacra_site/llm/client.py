@@ -135,8 +135,7 @@ class Client:
         answer_format: AnswerFormat | None,
         on_text: OnText | None = None,
     ) -> Reply:
-        asked = [model.pk.hex, [(each.role, each.text) for each in messages], answer_format and answer_format.schema]
-        fingerprint = hashlib.blake2b(json.dumps([*asked, wanted], sort_keys=True).encode(), digest_size=16).hexdigest()
+        fingerprint = _fingerprint(messages, [model.pk.hex, answer_format and answer_format.schema, wanted])
         if earlier := await self._finished(step, fingerprint):
             ended = Outcome.ANSWERED if earlier.outcome == Outcome.UNREADABLE else earlier.outcome
             return replace(read_reply(earlier.reply, ended, answer_format), shortened=bool(earlier.cuts))
@@ -223,6 +222,12 @@ class Client:
             subjects=self.subjects,
             **fields,
         )
+
+
+def _fingerprint(messages: Sequence[Message], settings: object) -> str:
+    # No message holds a NUL.
+    pieces = [json.dumps(settings, sort_keys=True), *(f"{each.role} {each.text}" for each in messages)]
+    return hashlib.sha256("\0".join(pieces).encode()).hexdigest()[:32]
 
 
 def _with_instruction(messages: Sequence[Message], instruction: str) -> list[Message]:

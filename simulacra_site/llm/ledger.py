@@ -8,15 +8,27 @@ from typing import Any
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
-from django.db import transaction
-from django.db.models import F, prefetch_related_objects
+from django.db import connection
+from django.db.models import prefetch_related_objects
 
+from simulacra_site.inserting import insertion
 from simulacra_site.jobs.models import Job
 from simulacra_site.llm.models import Block, Call, LanguageModel, Outcome
 from simulacra_site.llm.prompts import Message
 
 BLOCK_CHARACTERS = 400
 REMEMBERED_BLOCKS = 10_000
+# One statement, because every call waits for it.
+_RECORD = """
+    WITH added AS ({} RETURNING outcome, cost)
+    UPDATE jobs_job SET calls = calls + %s, budget_used = budget_used + %s,
+        cost = cost + sums.spent, unpriced_calls = unpriced_calls + sums.unpriced
+    FROM (
+        SELECT coalesce(sum(cost), 0) spent, count(*) FILTER (WHERE cost IS NULL AND outcome <> 'error') unpriced
+        FROM added
+    ) sums
+    WHERE id = %s RETURNING budget
+"""
 
 
 class Ledger:
@@ -64,19 +76,15 @@ class Ledger:
                 self._written_blocks.clear()
             self._written_blocks.update(blocks)
 
-    @transaction.atomic
     def _insert(self, calls: list[Call], blocks: list[Block], charge: Decimal) -> None:
-        Block.objects.bulk_create(blocks, ignore_conflicts=True)
-        Call.objects.bulk_create(calls)
-        job = Job.objects.filter(pk=self.job.pk)
-        job.update(
-            calls=F("calls") + sum(call.model.kind == LanguageModel.Kind.CHAT for call in calls),
-            unpriced_calls=F("unpriced_calls") + sum(c.cost is None and c.outcome != Outcome.ERROR for c in calls),
-            cost=F("cost") + sum((call.cost or 0 for call in calls), Decimal(0)),
-            budget_used=F("budget_used") + charge,
-        )
-        # Someone may give a budget to a job that is under way.
-        self.job.budget = job.values_list("budget", flat=True).get()
+        if blocks:
+            Block.objects.bulk_create(blocks, ignore_conflicts=True)
+        inserting, rows = insertion(calls)
+        chats = sum(call.model.kind == LanguageModel.Kind.CHAT for call in calls)
+        with connection.cursor() as cursor:
+            cursor.execute(_RECORD.format(inserting), [*rows, chats, charge, self.job.pk])
+            # Someone may give a budget to a job that is under way.
+            [self.job.budget] = cursor.fetchone()
 
     def finished_calls(self, item: str) -> dict[tuple[str, str], Call]:
         """By step and fingerprint. Each repetition is an item of its own, so none stands in for another."""

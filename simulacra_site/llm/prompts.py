@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from string import Template
 
@@ -26,14 +27,14 @@ class Message:
     role: str
     parts: tuple[Part, ...]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "\n\n".join(part.text for part in self.parts)
 
 
 def message(role: str, *parts: str | Part) -> Message:
     given = (Part(part) if isinstance(part, str) else part for part in parts)
-    return Message(role, tuple(replace(part, text=clean_text(part.text)) for part in given if part.text))
+    return Message(role, tuple(Part(clean_text(part.text), part.keep, part.name) for part in given if part.text))
 
 
 def read_prompts(folder: Path) -> dict[str, str]:

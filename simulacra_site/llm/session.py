@@ -35,8 +35,9 @@ Settle = Callable[[Call, Exchange], None]
 
 
 class Session:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, *, is_leased: Callable[[], bool] = lambda: True) -> None:
         self.job = job
+        self._is_leased = is_leased
         self.ledger = Ledger(job)
         self.guard = Guard()
         self.budget = Budget(job, self.wait)
@@ -63,14 +64,14 @@ class Session:
         return Pause(reason)
 
     async def wait(self, seconds: float) -> None:
-        """Sleep, but not through a pause: a call that has not been sent by then must not be."""
+        """Sleep, but not through a pause or the end of the lease: a call that is unsent by then must stay so."""
         until = time.monotonic() + seconds
         while True:
             if self._stopped is None and time.monotonic() - self._looked_at >= LOOK_SECONDS:
                 self._looked_at = time.monotonic()
                 if not await Job.objects.filter(pk=self.job.pk, status__in=Job.ACTIVE).aexists():
                     self._stopped = ""
-            if self._stopped is not None:
+            if self._stopped is not None or not self._is_leased():
                 raise Pause(self._stopped) if self._stopped else Halted
             if (left := until - time.monotonic()) <= 0:
                 return
@@ -99,7 +100,7 @@ class Session:
             await self.budget.refund(hold)
             raise
         finally:
-            self.budget.release(hold, was_billed=bool(exchange.body))
+            await self.budget.release(hold, was_billed=bool(exchange.body))
         return exchange
 
     async def _post(
@@ -116,6 +117,8 @@ class Session:
             async with self._limiter.admitted(model, tokens) as ticket:
                 # Again, because the wait for a turn can be long.
                 await self.guard.admit(subjects, model)
+                if not self._is_leased():
+                    raise Halted
                 sent_at = time.monotonic()
                 exchange = await self._transport(model).post(model.kind, body, on_text=on_text)
                 used_in, used_out = read_usage(exchange.body)

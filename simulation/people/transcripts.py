@@ -4,6 +4,7 @@ import random
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from characters.interviews.models import Transcript
 from simulacra_site.llm.guard import Barred
@@ -19,7 +20,7 @@ class Reading:
     # The positions of those that a lesion leaves, in order.
     kept: Sequence[int]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "\n\n".join(self.texts[position] for position in self.kept)
 

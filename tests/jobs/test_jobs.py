@@ -173,7 +173,7 @@ def test_a_job_that_yields_its_worker_keeps_what_was_in_flight_and_wants_another
     monkeypatch.setattr("simulacra_site.jobs.runner.RENEW_SECONDS", 0.05)
     job = start(50, concurrency=2, slowest=0.05)
 
-    assert work_on(job, should_yield=lambda: True)
+    assert work_on(job, should_yield=lambda token: True)
 
     assert 0 < len(stored()) < 50
     assert not job.items.filter(lease__isnull=False).exists()

@@ -29,6 +29,10 @@ class Migration(migrations.Migration):
                 ("queue", models.CharField(default="work", max_length=20)),
                 ("concurrency", models.PositiveIntegerField(default=1)),
                 (
+                    "shares",
+                    models.JSONField(default=dict, help_text="Each worker's part of the concurrency, by its lease."),
+                ),
+                (
                     "role",
                     models.CharField(
                         choices=[("researcher", "Researcher"), ("reviewer", "Reviewer"), ("judge", "Judge")],
