@@ -22,7 +22,7 @@ class Endpoint:
     url: str
 
     def counts(self) -> dict[str, Any]:
-        """Since last asked: the calls, the most at once, the time of the first, and the calls of each host."""
+        """Since last asked: when each call came, the most at once, and how many each host made."""
         return httpx2.get(f"{self.url}/counts", trust_env=False).json()
 
 
@@ -62,7 +62,7 @@ class _Server:
         self.counts = self._no_counts()
 
     def _no_counts(self) -> dict[str, Any]:
-        return {"calls": 0, "most_at_once": 0, "first": None, "hosts": {}}
+        return {"most_at_once": 0, "times": [], "hosts": {}}
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         host = writer.get_extra_info("peername")[0]
@@ -83,9 +83,8 @@ class _Server:
     async def _call(self, host: str, body: bytes) -> dict[str, Any]:
         counts = self.counts
         self.at_once += 1
-        counts["calls"] += 1
         counts["hosts"][host] = counts["hosts"].get(host, 0) + 1
-        counts["first"] = counts["first"] or time.time()
+        counts["times"].append(time.time())
         counts["most_at_once"] = max(counts["most_at_once"], self.at_once)
         await asyncio.sleep(self.latency)
         self.at_once -= 1

@@ -80,3 +80,14 @@ def finish(run: Any, watch: Callable[[Any], None] = lambda job: None, *, every: 
     scores = Score.objects.filter(response__trial__condition__run=run).count()
     assert job.ledger.count() == scores == job.total, "Not every trial has one call and one score."
     return job.finished_at.timestamp()
+
+
+def ledger_bytes_a_call() -> float:
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_total_relation_size('llm_call') + pg_total_relation_size('llm_block'), count(*) FROM llm_call"
+        )
+        size, calls = cursor.fetchone()
+    return size / calls

@@ -37,8 +37,8 @@ class Speed:
 
 
 def speed_of(counts: dict[str, Any], *, calls: int, ended: float, cpu: float) -> Speed:
-    assert counts["calls"] == calls, f"{counts['calls']:,} calls were made for {calls:,} questions."
-    return Speed(calls / (ended - counts["first"]), 1000 * cpu / calls, counts["most_at_once"])
+    assert len(counts["times"]) == calls, f"{len(counts['times']):,} calls were made for {calls:,} questions."
+    return Speed(calls / (ended - counts["times"][0]), 1000 * cpu / calls, counts["most_at_once"])
 
 
 def time_peer(name: str, python: Path | str, model: Endpoint, personas: list[str]) -> Speed:
@@ -59,7 +59,7 @@ def time_ours(questions: Questions, model: Endpoint, worker: psutil.Process, cal
     cpu, started = sum(worker.cpu_times()[:2]), time.time()
     run = questions.launch(calls, at_once=AT_ONCE)
     ended, counts = finish(run), model.counts()
-    print(f"Launching {calls:,} trials took {counts['first'] - started:.1f} s.", file=sys.stderr)
+    print(f"Launching {calls:,} trials took {counts['times'][0] - started:.1f} s.", file=sys.stderr)
     return speed_of(counts, calls=calls, ended=ended, cpu=sum(worker.cpu_times()[:2]) - cpu), run
 
 
