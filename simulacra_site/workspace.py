@@ -3,11 +3,14 @@
 import hashlib
 import os
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import platformdirs
+
+from simulacra_site.errors import UserError
 
 LOCAL_CHAT_MODEL = "smollm2-360m-instruct"
 LOCAL_CHAT_CONTEXT = 8192
@@ -16,6 +19,16 @@ DATABASE_NAME = "simulacra"
 DATABASE_PORT = 5432
 DEFAULT_PORT = 8000
 SETTINGS_MODULE = "simulacra_site.settings"
+
+
+def base_url() -> str:
+    """Where people reach the site, spelt as a browser spells its origin."""
+    given = os.environ.get("SIMULACRA_BASE_URL", "").strip() or f"http://127.0.0.1:{DEFAULT_PORT}"
+    with suppress(ValueError):
+        parts = urlsplit(given.lower().rstrip("/"))
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not any(parts[2:]):
+            return parts.geturl().removesuffix(":443" if parts.scheme == "https" else ":80")
+    raise UserError("SIMULACRA_BASE_URL must be an address with no path, such as https://simulacra.example.edu.")
 
 
 def uses_local_chat_model() -> bool:
@@ -47,6 +60,11 @@ class Workspace:
         return self.home / "logs"
 
     @property
+    def backups(self) -> Path:
+        """Those that are taken unasked, before an upgrade or a restore."""
+        return self.home / "backups"
+
+    @property
     def run(self) -> Path:
         """Pid files, locks and addresses of what is running."""
         return self.home / "run"
@@ -56,6 +74,10 @@ class Workspace:
         """Outside the workspace, because a socket's path may not pass about 100 bytes."""
         digest = hashlib.sha256(os.fsencode(self.home)).hexdigest()[:12]
         return Path("/tmp") / f"simulacra-{os.geteuid()}-{digest}"
+
+    @property
+    def embeds_database(self) -> bool:
+        return not os.environ.get("DATABASE_URL")
 
     @property
     def database_url(self) -> str:

@@ -1,25 +1,23 @@
 """Has the whole site ready for a command: services, Django, an up-to-date database and the first project."""
 
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import django
-import redis
 from django.apps import apps
-from django.core.management import call_command
-from django.db import DatabaseError, OperationalError, connection, connections
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DatabaseError, connection, connections
+from redis import Redis, RedisError
 
 from simulacra_site.errors import UserError
+from simulacra_site.local.database import prepare_database
+from simulacra_site.local.folders import prepare_home
 from simulacra_site.local.model_recipes import CHAT, EMBEDDING, Recipe, needed_models, recipe_named
-from simulacra_site.local.notices import notice
+from simulacra_site.local.postgres import Postgres
 from simulacra_site.local.services import supervised, use_models, use_stores, use_workers
 from simulacra_site.local.supervisor import Supervisor
 from simulacra_site.workspace import SETTINGS_MODULE, Workspace
-
-# Any number will do, so long as no other advisory lock has it.
-MIGRATION_LOCK = 0x53494D554C41
 
 
 @contextmanager
@@ -36,18 +34,43 @@ def running_site(workspace: Workspace, *, models: bool = False, workers: bool = 
 @contextmanager
 def supervised_site(workspace: Workspace) -> Iterator[Supervisor]:
     """For commands that start models and workers in their own time."""
+    with reached_database(workspace) as supervisor:
+        prepare_database(workspace)
+        yield supervisor
+
+
+@contextmanager
+def reached_database(workspace: Workspace, *, redis: bool = True) -> Iterator[Supervisor]:
+    """With Django set up, and the database as it was found."""
     with supervised(workspace) as supervisor:
-        use_stores(supervisor)
-        if not apps.ready:
-            # Not the user's own settings module, which may be another Django project's.
-            os.environ.update(workspace.variables, DJANGO_SETTINGS_MODULE=SETTINGS_MODULE)
-            django.setup()
+        if redis:
+            use_stores(supervisor)
+        elif workspace.embeds_database:
+            supervisor.use(Postgres(workspace))
+        set_up_django(workspace)
         try:
-            _check_own_servers()
-            _prepare_database()
+            check_own_database()
+            if redis:
+                check_own_redis()
             yield supervisor
         finally:
             connections.close_all()
+
+
+def set_up_django(workspace: Workspace) -> None:
+    if not apps.ready:
+        prepare_home(workspace)
+        # Not the user's own settings module, which may be another Django project's.
+        os.environ.update(workspace.variables, DJANGO_SETTINGS_MODULE=SETTINGS_MODULE)
+        django.setup()
+
+
+def set_up_without_a_workspace() -> None:
+    """For code that imports models and reads no database. With a key given, the settings create nothing on disk."""
+    if not apps.ready:
+        os.environ.pop("DATABASE_URL", None)
+        os.environ.update(DJANGO_SETTINGS_MODULE=SETTINGS_MODULE, SIMULACRA_SECRET_KEY=secrets.token_urlsafe())
+        django.setup()
 
 
 def default_recipes(workspace: Workspace) -> list[Recipe]:
@@ -64,17 +87,20 @@ def default_recipes(workspace: Workspace) -> list[Recipe]:
     return recipes
 
 
-def _check_own_servers() -> None:
+def check_own_database() -> None:
     if os.environ.get("DATABASE_URL"):
         try:
             connection.ensure_connection()
-        except OperationalError as error:
+        except DatabaseError as error:
             raise _unreachable("DATABASE_URL", error) from error
+
+
+def check_own_redis() -> None:
     if url := os.environ.get("REDIS_URL"):
         try:
-            with redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as client:
+            with Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as client:
                 client.ping()
-        except (redis.RedisError, ValueError) as error:
+        except (RedisError, ValueError) as error:
             raise _unreachable("REDIS_URL", error) from error
 
 
@@ -84,33 +110,3 @@ def _unreachable(variable: str, error: Exception) -> UserError:
         f"Cannot use the server that {variable} names: {reason}. "
         f"Start that server, correct {variable}, or unset it to use the embedded one."
     )
-
-
-def _prepare_database() -> None:
-    from simulacra_site.accounts.setup import ensure_first_project
-    from simulacra_site.privacy.withdrawal import reapply_withdrawals
-
-    # A lock in the database, since hosts that share one share no files.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        notice("Updating the database…" if executor.loader.applied_migrations else "Creating the database…")
-        _enable_pgvector()
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-    ensure_first_project()
-    for participant in reapply_withdrawals():
-        notice(f"{participant} of {participant.project} had withdrawn, and has been erased from this database too.")
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
-
-
-def _enable_pgvector() -> None:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
-    except DatabaseError as error:
-        raise UserError(
-            f"The database needs pgvector: {str(error).splitlines()[0].rstrip('.')}. Have its administrator install "
-            "pgvector and run `CREATE EXTENSION vector` in this database as a superuser, then start again."
-        ) from error

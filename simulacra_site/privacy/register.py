@@ -16,11 +16,14 @@ def register_path() -> Path:
 
 
 def registered() -> set[UUID]:
-    """Reads whatever ids it finds, so two registers can be pasted together in any editor."""
     try:
-        content = register_path().read_bytes()
+        return ids_in(register_path().read_bytes())
     except FileNotFoundError:
         return set()
+
+
+def ids_in(content: bytes) -> set[UUID]:
+    """Reads whatever ids it finds, so two registers can be pasted together in any editor."""
     # Without its zero bytes, UTF-16 reads as ASCII.
     return {UUID(found.decode()) for found in _AN_ID.findall(content.replace(b"\0", b""))}
 

@@ -32,12 +32,15 @@ class _GrowingState(ProjectState):
         return self.apps.render_multiple([self.models[app_label, model_name]])
 
 
-def create_if_empty(connection: BaseDatabaseWrapper) -> None:
+def create_if_empty(connection: BaseDatabaseWrapper, *, only: set[tuple[str, str]] | None = None) -> None:
+    """`only` names the migrations of an earlier release."""
     executor = MigrationExecutor(connection)
     if executor.loader.applied_migrations:
         return
     state = _GrowingState(real_apps=executor.loader.unmigrated_apps)
     for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if only is not None and (migration.app_label, migration.name) not in only:
+            continue
         state.only_adding = all(isinstance(operation, ADDITIONS) for operation in migration.operations)
         if not state.only_adding and state.is_delayed:
             state.clear_delayed_apps_cache()
