@@ -22,9 +22,16 @@ COMMANDS = {
     "rescore": "exporting:rescore",
     "export": "exporting:export",
     "verify": "exporting:verify",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
+    "doctor": "doctor:doctor",
     "compact": "privacy:compact",
     "draft": "draft:draft",
     "agreement": "agreement:agreement",
+    "migrate": "hosting:migrate",
+    "web": "hosting:web",
+    "worker": "hosting:worker",
+    "link": "hosting:link",
 }
 
 

@@ -20,7 +20,7 @@ from simulacra_site.local.site import default_recipes, running_site, supervised_
 from simulacra_site.local.supervisor import Supervisor, stop_unused
 from simulacra_site.local.web_server import WebServer
 from simulacra_site.local.workers import workers_of
-from simulacra_site.workspace import DEFAULT_PORT, Workspace
+from simulacra_site.workspace import DEFAULT_PORT, Workspace, base_url
 
 NEWS_SECONDS = 2
 LONGEST_RETRY_SECONDS = 600
@@ -37,6 +37,12 @@ def serve(workspace: Workspace, *, port: int | None, demo: bool) -> None:
         with suppress(KeyboardInterrupt):
             _serve(workspace, port, demo=demo)
         notice("Simulacra has stopped. Your data is kept.")
+
+
+def sign_in_link(workspace: Workspace) -> str:
+    _set_base_url(int(WebServer(workspace).details.get("port", DEFAULT_PORT)))
+    with running_site(workspace):
+        return _new_link()
 
 
 def _port_of_other_start(workspace: Workspace, serving: Lock) -> int | None:
@@ -57,7 +63,7 @@ def _join(workspace: Workspace, port: int, *, demo: bool) -> None:
     notice(f"Simulacra is already running for {workspace.home}, on port {port}. `simulacra down` stops it.")
     _set_base_url(port)
     with running_site(workspace):
-        _welcome(port, demo=demo)
+        _welcome(demo=demo)
         if demo:
             _tell_news(set())
 
@@ -72,7 +78,7 @@ def _serve(workspace: Workspace, wanted_port: int | None, *, demo: bool) -> None
         supervisor.use(web)
         if (status := status_of(port, "/health")) != 200:
             raise web.failure(f"answered its health check with {status}")
-        _welcome(port, demo=demo)
+        _welcome(demo=demo)
         # Workers first: a job that needs no local model does not wait for one.
         serve_models_on_request(supervisor)
         use_workers(supervisor)
@@ -105,16 +111,20 @@ def _set_base_url(port: int) -> None:
         os.environ["SIMULACRA_BASE_URL"] = f"http://{LOOPBACK}:{port}"
 
 
-def _welcome(port: int, *, demo: bool) -> None:
-    from simulacra_site.accounts.setup import administrator_sign_in_path
-
+def _welcome(*, demo: bool) -> None:
     if demo:
         from simulacra_site.dashboard.demo import start_demo
 
         start_demo()
-    link = f"http://{LOOPBACK}:{port}{administrator_sign_in_path()}"
+    link = _new_link()
     notice("Open this link to sign in:")
     print(link, flush=True)
+
+
+def _new_link() -> str:
+    from simulacra_site.accounts.setup import administrator_sign_in_path
+
+    return base_url() + administrator_sign_in_path()
 
 
 def _wait_for_models(supervisor: Supervisor) -> None:
