@@ -82,3 +82,9 @@ def ready_agents() -> QuerySet[Agent]:
     return Agent.objects.select_related(
         "version", "model__endpoint", "inner_model__endpoint", "embedding_model__endpoint"
     )
+
+
+def models_of(agents: QuerySet[Agent]) -> set[LanguageModel]:
+    """Every model that these of `ready_agents` can call."""
+    used = ((each.model, each.inner_model, each.embedding_model) for each in agents.defer("version__data"))
+    return {model for models in used for model in models if model}

@@ -88,6 +88,7 @@ class Conversation(Record, AboutSubjects):
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.SEPARATE)
     title = models.CharField(max_length=300)
     topic = models.TextField(blank=True)
+    instructions = models.TextField(blank=True, help_text="From a program. They follow the agent's own system prompt.")
     started_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     branched_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="branches")
 
@@ -115,6 +116,8 @@ class Turn(Record):
     conversation = models.ForeignKey(Conversation, models.PROTECT, related_name="turns")
     number = models.PositiveIntegerField(help_text="Counts from 1.")
     stimulus = models.TextField(blank=True, help_text="Blank when a group is left to talk on.")
+    max_tokens = models.PositiveIntegerField(null=True, help_text="For each reply, if not the usual limit.")
+    seed = models.BigIntegerField(null=True)
 
     class Meta:
         ordering = ["number"]
@@ -134,6 +137,7 @@ class Utterance(Record, AboutSubjects):
     rehearsed = ArrayField(models.PositiveIntegerField(), default=list, help_text="Earlier turns that it recalled.")
     is_current = models.BooleanField(default=True)
     stopped = models.BooleanField(default=False)
+    is_given = models.BooleanField(default=False, help_text="A program sent it as history. No agent said it here.")
 
     class Meta:
         constraints = [

@@ -177,6 +177,7 @@ def _spoken(utterance: Utterance) -> Line:
     notes = [
         "" if utterance.outcome == "answered" else utterance.get_outcome_display() or "No reply yet.",
         "" if utterance.is_current else "It was then asked again.",
+        "A researcher’s program supplied these words as your agent’s." if utterance.is_given else "",
     ]
     return Line(utterance.turn.stimulus or "(The group talked on.)", utterance.text, " ".join(filter(None, notes)))
 

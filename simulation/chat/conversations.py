@@ -14,11 +14,12 @@ from simulacra_site.accounts.models import Project, Sighting, User
 from simulacra_site.errors import UserError
 from simulacra_site.jobs.control import cancel, start_job
 from simulacra_site.jobs.models import Job
-from simulacra_site.llm.models import Outcome
+from simulacra_site.llm.models import LanguageModel, Outcome
 from simulacra_site.text import clean_text
-from simulation.agents import Setup, agent_for, ready_agents
+from simulation.agents import Setup, agent_for, models_of, ready_agents
 from simulation.chat.replying import Reply, ReplyInTurn
 from simulation.models import Conversation, Recollection, Speaker, Turn, Utterance
+from simulation.stimuli import Exchange
 from simulation.subjects import Subject, subjects_of
 
 MOST_SIDE_BY_SIDE = 4
@@ -29,7 +30,12 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 def start_conversation(
-    *, project: Project, by: User, version: CharacterVersion | Participant, setups: Sequence[Setup]
+    *,
+    project: Project,
+    by: User,
+    version: CharacterVersion | Participant | Subject,
+    setups: Sequence[Setup],
+    instructions: str = "",
 ) -> Conversation:
     """With several setups, each is asked the same and hears none of the others."""
     if not 1 <= len(setups) <= MOST_SIDE_BY_SIDE:
@@ -38,8 +44,9 @@ def start_conversation(
     names_differ = len({model.name for model in used}) == len(used)
     names = {model: model.name if names_differ else model.label for model in used}
     labels = [setup.method if len(used) == 1 else f"{setup.method} · {names[setup.model]}"[:500] for setup in setups]
-    [subject] = subjects_of([version])
-    conversation = Conversation(project=project, started_by=by, title=f"{subject.name} ({', '.join(labels)})"[:300])
+    subject = version if isinstance(version, Subject) else subjects_of([version])[0]
+    title = f"{subject.name} ({', '.join(labels)})"[:300]
+    conversation = Conversation(project=project, started_by=by, title=title, instructions=instructions)
     return _seat(conversation, [(subject, setup, label) for setup, label in zip(setups, labels, strict=True)])
 
 
@@ -75,8 +82,20 @@ def note_chat(conversation: Conversation, user: User) -> None:
 
 
 @transaction.atomic
-def say(*, conversation: Conversation, text: str, by: User, after_turn: int | None = None) -> Job:
-    """`after_turn` is the last turn that the person could see, so that a message sent twice is said once."""
+def say(
+    *,
+    conversation: Conversation,
+    text: str,
+    by: User,
+    after_turn: int | None = None,
+    given: Sequence[Exchange] = (),
+    max_tokens: int | None = None,
+    seed: int | None = None,
+) -> Job:
+    """`after_turn` is the last turn that the person could see, so that a message sent twice is said once.
+
+    `given` are turns to write in before this one as they stand, with no model asked.
+    """
     last = _lock(conversation)
     if after_turn is not None and after_turn != last:
         raise UserError(
@@ -85,10 +104,25 @@ def say(*, conversation: Conversation, text: str, by: User, after_turn: int | No
     if awaited(conversation).exists():
         raise UserError("Wait for the reply, or stop it, before sending more.")
     talks_on = conversation.kind == Conversation.Kind.GROUP and not text.strip()
-    turn = Turn.objects.create(
-        conversation=conversation, number=last + 1, stimulus="" if talks_on else checked_message(text)
+    earlier = Turn.objects.bulk_create(
+        Turn(conversation=conversation, number=number, stimulus=checked_message(each.heard))
+        for number, each in enumerate(given, last + 1)
     )
-    return _ask(turn, list(conversation.speakers.all()), by)
+    turn = conversation.turns.create(
+        number=last + len(given) + 1,
+        stimulus="" if talks_on else checked_message(text),
+        max_tokens=max_tokens,
+        seed=seed,
+    )
+    speakers = list(conversation.speakers.all())
+    job = _ask(turn, speakers, by)
+    shared = {"job": job, "subjects": conversation.subjects, "outcome": Outcome.ANSWERED, "is_given": True}
+    Utterance.objects.bulk_create(
+        Utterance(turn=own, speaker=speaker, text=each.said, **shared)
+        for own, each in zip(earlier, given, strict=True)
+        for speaker in speakers
+    )
+    return job
 
 
 @transaction.atomic
@@ -122,7 +156,7 @@ def branch(*, turn: Turn, by: User) -> Conversation:
     kept = Utterance.objects.filter(turn__conversation=source, turn__number__lte=turn.number, is_current=True)
     if kept.filter(outcome="").exists():
         raise UserError("Wait for the reply, or stop it, before branching from it.")
-    shared = {"project": source.project, "kind": source.kind, "topic": source.topic, "subjects": source.subjects}
+    shared = {name: getattr(source, name) for name in ("project", "kind", "topic", "instructions", "subjects")}
     title = f"{source.title[:260]}, from turn {turn.number}"
     conversation = Conversation.objects.create(title=title, started_by=by, branched_from=source, **shared)
     speakers = {each.pk: _copy(each, conversation_id=conversation.pk) for each in source.speakers.all()}
@@ -166,9 +200,11 @@ def _ask(turn: Turn, speakers: Sequence[Speaker], by: User) -> Job:
 
 def _require_consent(conversation: Conversation) -> None:
     """Every speaker's models hear what the others say."""
-    agents = ready_agents().filter(pk__in=conversation.speakers.values("agent")).defer("version__data")
-    used = [model for each in agents for model in (each.model, each.inner_model, each.embedding_model)]
-    require_cleared(conversation.subjects, used)
+    require_cleared(conversation.subjects, models_in(conversation))
+
+
+def models_in(conversation: Conversation) -> set[LanguageModel]:
+    return models_of(ready_agents().filter(pk__in=conversation.speakers.values("agent")))
 
 
 def _lock(conversation: Conversation) -> int:

@@ -3,9 +3,17 @@
 from typing import Any
 
 from simulation.chat.transcripts import turns_of
-from simulation.models import Conversation
+from simulation.models import Conversation, Utterance
 
 COLUMNS = ["turn", "message", "speaker", "character", "method", "model", "outcome", "stopped", "incomplete", "reply"]
+
+
+def outcome_of(utterance: Utterance) -> str:
+    return "given" if utterance.is_given else utterance.outcome or "unfinished"
+
+
+def is_incomplete(utterance: Utterance) -> bool:
+    return bool(utterance.trace.get("failures") or utterance.trace.get("shortened"))
 
 
 def conversation_records(conversation: Conversation) -> list[dict[str, Any]]:
@@ -19,9 +27,9 @@ def conversation_records(conversation: Conversation) -> list[dict[str, Any]]:
             "character": agents[each.speaker_id].subject_name,
             "method": agents[each.speaker_id].method,
             "model": agents[each.speaker_id].model.name,
-            "outcome": each.outcome or "unfinished",
+            "outcome": outcome_of(each),
             "stopped": each.stopped,
-            "incomplete": bool(each.trace.get("failures") or each.trace.get("shortened")),
+            "incomplete": is_incomplete(each),
             "reply": each.text,
             "trace": each.trace,
         }
@@ -34,6 +42,10 @@ def conversation_text(conversation: Conversation) -> str:
     lines, last_turn = [conversation.title, "Every reply here is a language model's simulation."], 0
     if conversation.topic:
         lines.append(f"Topic: {conversation.topic}")
+    if conversation.instructions:
+        lines.append(f"Instructions: {conversation.instructions}")
+    if Utterance.objects.filter(turn__conversation=conversation, is_given=True).exists():
+        lines[1] += " The exception is any marked “given”, which a program sent as history."
     for record in conversation_records(conversation):
         if record["turn"] != last_turn and record["message"]:
             lines.append(f"Researcher: {record['message']}")

@@ -3,17 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import ROUND_DOWN, Decimal
+
+from asgiref.sync import sync_to_async
 
 from simulacra_site.jobs.control import start_job
 from simulacra_site.jobs.models import Item
 from simulacra_site.llm.answers import AnswerFormat, object_schema
+from simulacra_site.llm.client import Client
 from simulacra_site.llm.prompts import message
 from simulacra_site.llm.tasks import ModelTask
 from simulation.agents import ready_agents
 from simulation.chat.transcripts import exchanges
 from simulation.methods.base import Mind
-from simulation.models import Recollection, Speaker, Utterance
-from simulation.recollections import REHEARSALS_TO_LAST
+from simulation.methods.registry import METHODS
+from simulation.models import Agent, Recollection, Speaker, Utterance
+from simulation.recollections import REHEARSALS_TO_LAST, WORKING_MEMORY_TURNS
 from simulation.retrieval import Indexer
 from simulation.stimuli import Exchange, Stimulus
 
@@ -21,19 +26,57 @@ from simulation.stimuli import Exchange, Stimulus
 HEARD_CHARACTERS, SAID_CHARACTERS = 700, 350
 _TEXT = {"type": "string", "minLength": 1}
 LASTING_MEMORY = AnswerFormat(object_schema(content=_TEXT, thinking=_TEXT, emotion=_TEXT))
+# Where a turn has a budget, its memories may cost this share of it on top.
+MEMORY_SHARE = Decimal("0.25")
+
+
+def keeps_memories(agent: Agent) -> bool:
+    return bool(agent.embedding_model_id) and METHODS[agent.method].remembers
 
 
 def remember_later(utterance: Utterance) -> None:
     """Each turn is indexed at once, and so is ready by the time it overflows working memory."""
-    conversation = utterance.speaker.conversation
+    conversation, reply = utterance.speaker.conversation, utterance.job
     start_job(
         Remember,
         project=conversation.project,
         title=f"Memories of “{conversation}”",
         keys=[utterance.pk],
         started_by=conversation.started_by,
-        arguments={"conversation": str(conversation.pk)},
+        arguments={"conversation": str(conversation.pk), "reply": str(reply.pk)},
+        budget=reply.budget and (reply.budget * MEMORY_SHARE / reply.total).quantize(Decimal("0.0001"), ROUND_DOWN),
     )
+
+
+async def catch_up(utterance: Utterance, client: Client) -> None:
+    """Before a reply, index any turn that has left working memory unindexed: a program outruns `Remember`."""
+    speaker, last = utterance.speaker, utterance.turn.number - WORKING_MEMORY_TURNS - 1
+    if last >= 1 and keeps_memories(speaker.agent) and (lived := await sync_to_async(unindexed)(speaker, last)):
+        await Recollection.objects.abulk_create(await _indexed(speaker, lived, client), ignore_conflicts=True)
+
+
+def unindexed(speaker: Speaker, last: int) -> list[Exchange]:
+    known = set(speaker.recollections.filter(is_long_term=False).values_list("turn_number", flat=True))
+    first = next((number for number in range(1, last + 1) if number not in known), None)
+    return [each for each in exchanges(speaker, first=first, last=last) if each.number not in known] if first else []
+
+
+async def _indexed(speaker: Speaker, lived: Sequence[Exchange], client: Client) -> list[Recollection]:
+    assert speaker.agent.embedding_model is not None
+    # By what was heard: the speaker's own words would make every turn resemble every other.
+    cues = [each.cue or each.heard for each in lived]
+    embeddings = await client.embed("index turns", speaker.agent.embedding_model, cues)
+    return [
+        Recollection(
+            speaker=speaker,
+            subjects=speaker.conversation.subjects,
+            turn_number=exchange.number,
+            made_after_turn=exchange.number,
+            content=gist(exchange),
+            embedding=embedding,
+        )
+        for exchange, embedding in zip(lived, embeddings, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -46,18 +89,14 @@ class Due:
 
 def due_for(speaker: Speaker, turn_number: int) -> Due:
     """Worked out from what is stored, so anything that an earlier job missed is caught up."""
-    known = set(speaker.recollections.values_list("turn_number", "is_long_term"))
-    missing = [number for number in range(1, turn_number + 1) if (number, False) not in known]
-    lived = exchanges(speaker, first=missing[0], last=turn_number) if missing else []
+    lasting = set(speaker.recollections.filter(is_long_term=True).values_list("turn_number", flat=True))
     utterances = speaker.utterances.filter(is_current=True, turn__number__lte=turn_number)
     rehearsals = Counter(number for numbers in utterances.values_list("rehearsed", flat=True) for number in numbers)
-    ripe = [
-        number for number, times in rehearsals.items() if times >= REHEARSALS_TO_LAST and (number, True) not in known
-    ]
+    ripe = [number for number, times in rehearsals.items() if times >= REHEARSALS_TO_LAST and number not in lasting]
     return Due(
         speaker,
         turn_number,
-        unindexed=[each for each in lived if each.number in missing],
+        unindexed=unindexed(speaker, turn_number),
         rehearsed=list(speaker.recollections.filter(is_long_term=False, turn_number__in=ripe).order_by("turn_number")),
     )
 
@@ -84,15 +123,8 @@ class Remember(ModelTask):
         speaker, agent = loaded.speaker, loaded.speaker.agent
         subjects = speaker.conversation.subjects
         client = self.client(item, subjects=subjects)
-        assert agent.embedding_model is not None
-        # By what was heard: the speaker's own words would make every turn resemble every other.
-        cues = [each.cue or each.heard for each in loaded.unindexed]
-        embeddings = await client.embed("index turns", agent.embedding_model, cues)
         shared = {"speaker": speaker, "made_after_turn": loaded.turn_number, "subjects": subjects}
-        made = [
-            Recollection(turn_number=exchange.number, content=gist(exchange), embedding=embedding, **shared)
-            for exchange, embedding in zip(loaded.unindexed, embeddings, strict=True)
-        ]
+        made = await _indexed(speaker, loaded.unindexed, client)
         for short_term in loaded.rehearsed:
             mind = Mind(agent, Stimulus(short_term.content), client, Indexer())
             prompt = [

@@ -9,7 +9,7 @@ from simulacra_site.jobs.models import Item, Job
 from simulacra_site.llm.prompts import fill
 from simulacra_site.llm.tasks import ModelTask
 from simulation.agents import ready_agents
-from simulation.chat.remembering import remember_later
+from simulation.chat.remembering import catch_up, keeps_memories, remember_later
 from simulation.chat.transcripts import exchanges
 from simulation.methods.registry import METHODS, respond
 from simulation.models import Conversation, Speaker, Utterance
@@ -25,13 +25,21 @@ def stimulus_for(utterance: Utterance) -> Stimulus:
     speaker, number = utterance.speaker, utterance.turn.number
     shown = WORKING_MEMORY_TURNS if METHODS[speaker.agent.method].remembers else PLAIN_HISTORY_TURNS
     *history, now = exchanges(speaker, first=max(1, number - shown), last=number)
-    return Stimulus(now.heard, cue=now.cue, history=history, setting=_setting(speaker), speaker_id=speaker.pk)
+    return Stimulus(
+        now.heard,
+        cue=now.cue,
+        history=history,
+        setting=_setting(speaker),
+        speaker_id=speaker.pk,
+        max_tokens=utterance.turn.max_tokens or Stimulus.max_tokens,
+        seed=utterance.turn.seed,
+    )
 
 
 def _setting(speaker: Speaker) -> str:
     conversation = speaker.conversation
     if conversation.kind != Conversation.Kind.GROUP:
-        return ""
+        return conversation.instructions
     others = ", ".join(conversation.speakers.exclude(pk=speaker.pk).values_list("label", flat=True))
     return fill(speaker.agent.prompts["group"], name=speaker.label, others=others, topic=conversation.topic)
 
@@ -60,6 +68,7 @@ class Reply(ModelTask):
             return bool(still_wanted.update(text=text))
 
         client = self.client(item, subjects=utterance.subjects)
+        await catch_up(utterance, client)
         return await respond(
             utterance.speaker.agent, replace(stimulus, on_text=show), client=client, indexer=self.indexer
         )
@@ -72,11 +81,7 @@ class Reply(ModelTask):
             utterance.trace = answer.trace.as_json()
             utterance.rehearsed = [each.position for each in answer.trace.recalled if each.source == "short-term"]
             utterance.save()
-            if (
-                utterance.is_current
-                and utterance.speaker.agent.embedding_model_id
-                and METHODS[utterance.speaker.agent.method].remembers
-            ):
+            if utterance.is_current and keeps_memories(utterance.speaker.agent):
                 remember_later(utterance)
 
 

@@ -123,7 +123,8 @@ def export(request: ProjectRequest, conversation_id: UUID, kind: str) -> HttpRes
         response = HttpResponse(conversation_text(conversation), content_type="text/plain; charset=utf-8")
     elif kind == "json":
         replies = conversation_records(conversation)
-        response = JsonResponse({"title": conversation.title, "topic": conversation.topic, "replies": replies})
+        about = {name: getattr(conversation, name) for name in ("title", "topic", "instructions")}
+        response = JsonResponse({**about, "replies": replies})
     elif kind == "csv":
         rows = [[record[column] for column in COLUMNS] for record in conversation_records(conversation)]
         response = HttpResponse(write_csv(COLUMNS, rows), content_type="text/csv; charset=utf-8")
