@@ -65,7 +65,7 @@ class LaunchForm(BudgetForm, SetupForm):
         help_text="The same seed chooses and orders the same items and options.",
     )
     concurrency = forms.IntegerField(
-        label="Trials at once", required=False, min_value=1, max_value=256, help_text="Empty suits the model."
+        label="Trials at once", required=False, min_value=1, max_value=1024, help_text="Empty suits the model."
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:

@@ -40,6 +40,7 @@ class AskTrials(ModelTask):
     """A job's item is one trial, or one series of trials."""
 
     can_be_shared = True
+    keeps_to_places = True
 
     def __init__(self, job: jobs.Job) -> None:
         super().__init__(job)
@@ -56,6 +57,7 @@ class AskTrials(ModelTask):
         for trials in series:
             for trial in trials:
                 trial.agent = self._agent(trial.agent_id)
+        self.session.guard.look_up({each for trials in series for trial in trials for each in trial.item.subjects})
         return series
 
     async def perform(self, item: jobs.Item, loaded: list[Trial]) -> list[Response]:

@@ -2,13 +2,15 @@
 
 import gc
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
 import django_stubs_ext
 
-from simulacra_site.workspace import Workspace
+from simulacra_site.logs import logging_settings
+from simulacra_site.workspace import Workspace, base_url
 
 django_stubs_ext.monkeypatch()
 # By default Python looks for garbage after every 700 new objects, which slows every start.
@@ -21,11 +23,19 @@ ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 SECRET_KEY = WORKSPACE.secret_key()
 DEBUG = bool(os.environ.get("SIMULACRA_DEBUG"))
-BASE_URL = os.environ.get("SIMULACRA_BASE_URL", "http://127.0.0.1:8000").rstrip("/")
+BASE_URL = base_url()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(BASE_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 CSRF_FAILURE_VIEW = "simulacra_site.pages.failures.stale_form"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https://")
+if BASE_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    # The proxy that ends TLS sets this header. Health checks come from beside it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^health$"]
+    SECURE_SSL_HOST = urlsplit(BASE_URL).netloc
+    # Under the year that browsers' preload lists ask for, so that nobody can bind a lab's domain for good.
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -56,16 +66,19 @@ INSTALLED_APPS = [
     "judging",
     "simulacra_site.privacy",
     "simulacra_site.transfer",
+    "simulacra_site.api",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "simulacra_site.logs.request_log",
     "simulacra_site.pages.headers.page_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "simulacra_site.pages.sizes.size_limit",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simulacra_site.accounts.access.AccessMiddleware",
@@ -109,7 +122,10 @@ WORKER_CONCURRENCY = max(1, int(os.environ.get("SIMULACRA_WORKER_CONCURRENCY") o
 ROUTINES = [
     "simulacra_site.transfer.importing.discard_stale_uploads",
     "experiments.waves.mailing.remind_those_due",
+    "simulacra_site.local.hosting.beat",
 ]
+# Slow to import, so other processes leave it until it is used. A worker should not keep its first call waiting.
+WORKER_PRELOADS = ["aiohttp", "openai"]
 RQ = {"WORKER_CLASS": "simulacra_site.jobs.worker.Worker", "COMMIT_MODE": "auto"}
 
 # Says whose material may go to which endpoint: see simulacra_site.llm.guard.
@@ -122,6 +138,12 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "home"
+OIDC_ISSUER = os.environ.get("SIMULACRA_OIDC_ISSUER", "").strip().rstrip("/")
+OIDC_CLIENT_ID = os.environ.get("SIMULACRA_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("SIMULACRA_OIDC_CLIENT_SECRET", "")
+OIDC_NAME = os.environ.get("SIMULACRA_OIDC_NAME") or "your university"
+# Where a researcher may have the server fetch a repository from.
+GIT_HOSTS = (os.environ.get("SIMULACRA_GIT_HOSTS") or "github.com gitlab.com codeberg.org").replace(",", " ").split()
 
 EMAIL_HOST = os.environ.get("SIMULACRA_SMTP_HOST", "")
 EMAIL_PORT = int(os.environ.get("SIMULACRA_SMTP_PORT") or 587)
@@ -133,7 +155,8 @@ EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = os.environ.get("SIMULACRA_MAIL_FROM") or EMAIL_HOST_USER or "simulacra@localhost"
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS / "static"]
+# Swagger UI comes from django-ninja's folder. As an installed app, ninja would be imported at every start.
+STATICFILES_DIRS = [ASSETS / "static", Path(str(getattr(find_spec("ninja"), "origin", ""))).with_name("static")]
 # Served from where they lie, so that installing needs no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 
@@ -147,18 +170,4 @@ USE_TZ = True
 
 TEST_RUNNER = "simulacra_site.pytest_runner.PytestRunner"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "plain": {
-            "class": "simulacra_site.privacy.logs.DiscreetFormatter",
-            "format": "{asctime} {levelname} {name} {message}",
-            "style": "{",
-        }
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Warnings name the address that was refused, and a link's address is a secret.
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logging_settings()

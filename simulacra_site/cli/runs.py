@@ -32,7 +32,7 @@ budget_option = click.option(
 @click.option("--repeats", type=click.IntRange(min=1), default=1, show_default=True, metavar="N")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=1, show_default=True, metavar="N")
 @click.option(
-    "--concurrency", type=click.IntRange(1, 256), metavar="N", help="Trials at once: 8, or 1 on the local model."
+    "--concurrency", type=click.IntRange(1, 1024), metavar="N", help="Trials at once: 8, or 1 on the local model."
 )
 @click.option("--temperature", type=click.FloatRange(0, 2), metavar="T", help="Without it: 0.7.")
 @click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="A setting of the instrument.")

@@ -8,8 +8,10 @@ from typing import Any
 
 import django_rq
 from django.db import transaction
+from django.utils.module_loading import import_string
 from redis.exceptions import RedisError
 
+from simulacra_site.accounts.archiving import require_open
 from simulacra_site.accounts.models import Project, Role, User
 from simulacra_site.errors import UserError
 from simulacra_site.inserting import insert
@@ -35,6 +37,8 @@ def start_job(
     pilot_items: int | None = None,
 ) -> Job:
     """Write a job with an item for each key. It is enqueued only if the caller's transaction commits."""
+    if not task.runs_when_archived:
+        require_open(project)
     item_keys = [str(key) for key in keys]
     job = Job.objects.create(
         project=project,
@@ -88,6 +92,8 @@ def cancel(job: Job) -> None:
 @transaction.atomic
 def resume(job: Job) -> None:
     """Go on from where the job stopped, and try its failed items again."""
+    if not import_string(job.task).runs_when_archived:
+        require_open(job.project_id)
     job = Job.objects.select_for_update(no_key=True).get(pk=job.pk)
     if job.status == Job.Status.CANCELLED:
         raise UserError(f"“{job.title}” was cancelled, so it cannot be resumed. Start it afresh.")

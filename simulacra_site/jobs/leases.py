@@ -64,8 +64,6 @@ class Lease:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.token = uuid.uuid4()
-        # How many items this worker may have in flight, once it has joined the job.
-        self.share = 0
         self._job = Job.objects.filter(pk=task.job.pk)
         self._items = Item.objects.filter(job=task.job)
         self._held = self._items.filter(lease=self.token)
@@ -79,30 +77,30 @@ class Lease:
         job, asked_at = self._lock_job(), time.time()
         if not job.is_active or (self.task.in_order and job.failed) or not self.task.is_leased():
             return []
-        is_joining = not self.share
+        is_joining = not self.task.places
         if not self._claim_share(job):
             return []
         last = job.pilot_items or job.total
-        items = list(Item.objects.raw(_TAKE, [self.token, LEASE, job.pk, last, self.token, count or self.share]))
+        items = list(Item.objects.raw(_TAKE, [self.token, LEASE, job.pk, last, self.token, count or self.task.places]))
         if items and is_joining:
             self.task.leased_until = asked_at + LEASE.total_seconds()
             self._job.update(status=Job.Status.RUNNING)
-            if room_on(job, job.shares) > 0 and len(items) == self.share:
+            if room_on(job, job.shares) > 0 and len(items) == self.task.places:
                 transaction.on_commit(lambda: enqueue(job))
         return sorted(items, key=lambda item: item.position)
 
     def _claim_share(self, job: Job) -> bool:
         """Whoever joins drops the shares of those who hold nothing, and those must then leave."""
         token = str(self.token)
-        if self.share:
+        if self.task.places:
             return token in job.shares
         others = workers_on([job.pk])[str(job.pk)]
         wanted = even_share(job.concurrency) if self.task.can_be_shared else job.concurrency
-        self.share = max(0, min(wanted, room_on(job, others)))
-        if self.share:
-            job.shares = {**{each: job.shares[each] for each in others}, token: self.share}
+        self.task.places = max(0, min(wanted, room_on(job, others)))
+        if self.task.places:
+            job.shares = {**{each: job.shares[each] for each in others}, token: self.task.places}
             self._job.update(shares=job.shares)
-        return bool(self.share)
+        return bool(self.task.places)
 
     @transaction.atomic
     def renew(self, seconds_worked: float) -> bool:

@@ -58,7 +58,8 @@ class _Runner:
 
     @property
     def width(self) -> int:
-        return 1 if self.task.in_order else self.lease.share
+        places = self.task.places
+        return 1 if self.task.in_order else places + places // 4 * self.task.keeps_to_places
 
     async def run(self) -> None:
         try:

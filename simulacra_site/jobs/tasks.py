@@ -29,6 +29,8 @@ class Task(ABC):
     in_order = False
     # True where several workers may be at one job: its items must pass nothing to each other in memory.
     can_be_shared = False
+    # True if it holds itself to `places`. A quarter more items are then started, to take a place the moment it is free.
+    keeps_to_places = False
     # True for work that calls no model and adds nothing, such as erasing or building a report.
     runs_when_archived = False
 
@@ -36,6 +38,8 @@ class Task(ABC):
         self.job = job
         # Its lease moves this on. Past it, another worker may be doing the same items.
         self.leased_until = math.inf
+        # This worker's part of the job's concurrency, once it has joined.
+        self.places = 0
 
     def is_leased(self) -> bool:
         # Not the monotonic clock, which stands still while a computer sleeps.

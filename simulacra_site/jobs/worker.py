@@ -1,5 +1,6 @@
 """The RQ worker, and the one function that it is ever asked to run."""
 
+import gc
 import logging
 import threading
 import time
@@ -73,6 +74,8 @@ class Worker(SimpleWorker):
     def work(self, *args: Any, **options: Any) -> bool:
         for module in settings.WORKER_PRELOADS:
             import_module(module)
+        # What is loaded by now lasts for good, and looking through it for garbage would hold up every call in flight.
+        gc.freeze()
         threading.Thread(target=_sweep_until_shutdown, name="sweeper", daemon=True).start()
         try:
             return super().work(*args, **options)

@@ -31,7 +31,7 @@ class Clearance(Protocol):
 
 
 class Guard:
-    """A job's. It looks a character up once, and a person at most twice a second however many calls there are."""
+    """A job's. It looks a character up once, and a person a few times a second however many calls there are."""
 
     def __init__(self) -> None:
         self._rule: Callable[[Collection[UUID]], Mapping[UUID, Clearance]] = import_string(settings.SUBJECT_RULE)
@@ -44,12 +44,17 @@ class Guard:
         if self._stale(ids):
             async with self._looking:
                 if stale := self._stale(ids):
-                    found = await sync_to_async(self._rule)(stale)
-                    self._fictional.update(stale - found.keys())
-                    self._people |= {subject: (time.monotonic(), each) for subject, each in found.items()}
+                    await sync_to_async(self.look_up)(stale)
         for subject in ids:
             if subject in self._people and (reason := self._people[subject][1].refusal(model.endpoint)):
                 raise Barred(reason)
+
+    def look_up(self, subjects: set[UUID]) -> None:
+        """A task that does this as it loads items spares their calls the wait."""
+        if unsure := subjects - self._fictional:
+            found = self._rule(unsure)
+            self._people |= {subject: (time.monotonic(), each) for subject, each in found.items()}
+            self._fictional.update(unsure - found.keys())
 
     def _stale(self, subjects: Sequence[UUID]) -> set[UUID]:
         oldest = time.monotonic() - FRESH_SECONDS

@@ -20,6 +20,7 @@ from simulacra_site.llm.embedded import ask_for, until_served
 from simulacra_site.llm.guard import Barred, Guard
 from simulacra_site.llm.ledger import Ledger
 from simulacra_site.llm.models import Call, LanguageModel
+from simulacra_site.llm.places import Places
 from simulacra_site.llm.prompts import Message, estimate_tokens
 from simulacra_site.llm.rate_limits import RateLimiter
 from simulacra_site.llm.streams import OnText
@@ -35,9 +36,12 @@ Settle = Callable[[Call, Exchange], None]
 
 
 class Session:
-    def __init__(self, job: Job, *, is_leased: Callable[[], bool] = lambda: True) -> None:
+    def __init__(
+        self, job: Job, *, is_leased: Callable[[], bool] = lambda: True, places: Callable[[], int] = lambda: 0
+    ) -> None:
         self.job = job
         self._is_leased = is_leased
+        self._places = Places(lambda: places() or job.concurrency)
         self.ledger = Ledger(job)
         self.guard = Guard()
         self.budget = Budget(job, self.wait)
@@ -87,7 +91,9 @@ class Session:
         hold = Hold(model, lambda: worst_cost(model, body, request_bytes=size, overrun=self._overruns[model.pk]))
         exchange = Exchange()
         try:
-            exchange = await self._post(hold, call.subjects, body, estimate_tokens(sent) + reply_limit(body), on_text)
+            tokens = estimate_tokens(sent) + reply_limit(body)
+            async with self._places.held_by(call.item):
+                exchange = await self._post(hold, call.subjects, body, tokens, on_text)
             call.seconds, call.error = exchange.seconds, exchange.error
             call.served_by = clean_text(str(exchange.body.get("model") or ""))[:200]
             call.input_tokens, call.output_tokens = read_usage(exchange.body)

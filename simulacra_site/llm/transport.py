@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from functools import cache
 from typing import Any
+from urllib.request import getproxies
 
 import httpx2
 from django.conf import settings
@@ -63,9 +64,14 @@ class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
         import openai
 
+        from simulacra_site.llm.connections import Connections
+
         self.endpoint = endpoint
+        # httpx alone knows every kind of proxy, and the exceptions to one.
+        may_need_proxy = not endpoint.is_embedded and getproxies().keys() & {"http", "https", "all"}
         self._key = decrypt_key(endpoint.encrypted_key)
         http = httpx2.AsyncClient(
+            transport=None if may_need_proxy else Connections(_tls_context()),
             timeout=TIMEOUT,
             verify=_tls_context(),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=512),

@@ -140,3 +140,20 @@ def test_workers_that_share_a_run_index_once_and_pause_only_when_the_budget_is_r
     assert job.budget - worst < job.cost <= job.budget
     assert Response.objects.count() == len(fake_model.requests) == job.cost / Decimal("0.02")
     assert Vector.objects.exists() and Call.objects.filter(step__startswith="index").count() == 1
+
+
+def test_a_run_never_has_more_calls_out_than_asked(project, researcher, fake_model):
+    out, most = [], []
+
+    def slowly(request):
+        out.append(1)
+        most.append(len(out))
+        time.sleep(0.1)
+        out.pop()
+
+    fake_model.reply = slowly
+    design = {"versions": [make_version(project)], "methods": ["prompt"], "options": {"scenarios": 1}, "repeats": 40}
+
+    work_on(launch_run(project=project, started_by=researcher, instrument="scenarios", concurrency=8, **design).job)
+
+    assert (len(most), max(most)) == (40, 8)
