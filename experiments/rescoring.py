@@ -9,6 +9,7 @@ from django.db import transaction
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Response, Run, Score
 from experiments.trials import scores_for
+from experiments.validation.stored import RESCORED
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
@@ -47,7 +48,7 @@ def rescore(*, run: Run, by: User) -> Rescoring:
         changed += sum(latest.get(each.response_id) != each.value for each in scores)
     done = Rescoring(scorer, scored, changed)
     if scored:
-        record_event("run rescored", project=run.project, actor=by, target=run.pk, detail=str(done))
+        record_event(RESCORED, project=run.project, actor=by, target=run.pk, detail=str(done))
     return done
 
 
@@ -57,13 +58,6 @@ def require_scored(run: Run) -> None:
             f"Run {run.number} was scored by an earlier rule. Rescore it first, on its page or with "
             f"`simulacra rescore {run.number}`; that calls no model."
         )
-
-
-def earlier_scorers(run: Run) -> list[str]:
-    others = Score.objects.filter(response__trial__condition__run=run).exclude(
-        scorer=INSTRUMENTS[run.instrument].scorer
-    )
-    return list(others.order_by("scorer").values_list("scorer", flat=True).distinct())
 
 
 def _missing_scores(run: Run) -> Iterator[list[Score]]:

@@ -1,6 +1,8 @@
 """What is done with a run's results: downloading, comparing and rescoring them."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -10,24 +12,23 @@ from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from experiments import rescoring
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Condition, Run, Score, Trial
-from experiments.reports.comparison import comparison_of
 from experiments.reports.downloads import download
 from experiments.reports.on_page import shown_sections, trials_address
-from experiments.reports.settings import settings_of
-from experiments.reports.values import Section
-from experiments.results import results_of
-from experiments.validation.stored import report_for
+from experiments.reports.stored_comparison import ComparedRuns
+from experiments.reports.table_page import table_page
+from experiments.validation.preparing import FEWEST_TRIALS_AWAITED
+from experiments.validation.stored import has_trials, report_for
 from experiments.views import opened_run
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
 from simulacra_site.errors import UserError
+from simulacra_site.jobs.models import Job
 from simulacra_site.text import clean_text
 
 MOST_COMPARED = 8
@@ -56,17 +57,25 @@ def rescore(request: ProjectRequest, run_id: UUID) -> HttpResponse:
 
 @allow(Role.RESEARCHER)
 def compare(request: ProjectRequest) -> HttpResponse:
-    runs, sections, problem = [], [], ""
+    runs, sections, preparing, problem = [], [], None, ""
     try:
         runs = _chosen_runs(request)
         # A run's page leads here with that run alone, to choose the others.
         if len(runs) > 1 or "compare" in request.GET:
             query = urlencode({"run": [run.number for run in runs]}, doseq=True)
-            sections = shown_sections(
-                _comparison(request, runs),
-                downloads=f"{reverse('runs:compare', args=[request.project.pk])}files/?{query}",
+            show = partial(
+                shown_sections,
+                downloads=f"{request.path}files/?{query}",
                 link=lambda trials: trials_address(request.project.pk, trials),
+                whole=lambda key: f"{request.path}?{query}&{urlencode({'table': key})}",
             )
+            found = _sections_or_job(request, runs, "whole" if "table" in request.GET else "page")
+            if isinstance(found, Job):
+                preparing = found
+            elif "table" in request.GET:
+                return table_page(request, found, show=show, report=("Compare runs", f"{request.path}?{query}"))
+            else:
+                sections = show(found)
     except UserError as error:
         problem = str(error)
     offered = request.project.runs.defer("materials", "prompts").prefetch_related("conditions")
@@ -75,6 +84,7 @@ def compare(request: ProjectRequest) -> HttpResponse:
     context = {
         "runs": runs,
         "sections": sections,
+        "preparing": preparing,
         "problem": problem,
         "offered": offered.order_by("instrument", "-number"),
     }
@@ -84,7 +94,9 @@ def compare(request: ProjectRequest) -> HttpResponse:
 @allow(Role.RESEARCHER)
 def compared_file(request: ProjectRequest, name: str) -> HttpResponse:
     runs = _chosen_runs(request)
-    return download(_comparison(request, runs), name, prefix="-".join(["runs", *(str(run.number) for run in runs)]))
+    return download(
+        _comparison(request, runs).part("whole"), name, prefix="-".join(["runs", *(str(run.number) for run in runs)])
+    )
 
 
 def _chosen_runs(request: ProjectRequest) -> list[Run]:
@@ -96,14 +108,22 @@ def _chosen_runs(request: ProjectRequest) -> list[Run]:
     return runs
 
 
-def _comparison(request: ProjectRequest, runs: Sequence[Run]) -> list[Section]:
+def _sections_or_job(request: ProjectRequest, runs: Sequence[Run], part: str) -> Any:
+    comparison = _comparison(request, runs)
+    if not (going := [run.number for run in runs if run.job.is_active]):
+        return comparison.part_or_job(part, by=request.user)
+    if has_trials(comparison.arguments, FEWEST_TRIALS_AWAITED):
+        raise UserError(f"Run {going[0]} is still going. Runs of this size are compared once they end or are paused.")
+    return comparison.work_out()[part]
+
+
+def _comparison(request: ProjectRequest, runs: Sequence[Run]) -> ComparedRuns:
     if not 2 <= len(runs) <= MOST_COMPARED:
         raise UserError(f"Choose from 2 to {MOST_COMPARED} runs to compare.")
     if len(instruments := sorted({run.instrument for run in runs})) > 1:
         raise UserError(f"{' and '.join(instruments)} measure different things. Choose runs of one instrument.")
     record_sightings(user=request.user, project=request.project, kind=Sighting.Kind.RUN, targets=[r.pk for r in runs])
-    results = [results_of(run) for run in runs]
-    return comparison_of(results, [settings_of(each.data) for each in results])
+    return ComparedRuns(request.project.pk, *(str(run.pk) for run in runs))
 
 
 @allow(Role.RESEARCHER)

@@ -49,7 +49,10 @@ def index(request: ProjectRequest) -> HttpResponse:
 @allow(Role.RESEARCHER)
 def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     run = opened_run(request, run_id)
-    (report, preparing), conditions = report_or_job(run), list(run.conditions.select_related("model__endpoint"))
+    (report, preparing), conditions = (
+        report_or_job(run, by=request.user),
+        run.conditions.select_related("model__endpoint"),
+    )
     models = [each.model for each in conditions]
     first_trial = Trial.objects.filter(condition__run=run).values("agent")[:1]
     context = {

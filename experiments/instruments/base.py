@@ -64,6 +64,8 @@ class Instrument(ABC):
     published_by = ""
     # Whether its answers are for people to judge in a study.
     is_judged = False
+    # Whether it has a `human_sample`, which may rest on anyone in the project.
+    has_human_sample = False
     # Whom it can be put to. The launch page offers the methods that simulate these.
     subject_kinds: tuple[str, ...] = (CHARACTER,)
 

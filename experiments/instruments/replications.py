@@ -31,6 +31,7 @@ class Replications(Instrument):
     )
     scorer = "replications/1"
     prompts = ("questionnaire_one", "questionnaire_open")
+    has_human_sample = True
     subject_kinds = (CHARACTER, PERSON)
 
     class Options(OptionsForm):

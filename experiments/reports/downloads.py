@@ -1,8 +1,9 @@
 """One chart or table of any report, as the file that its link on the page names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from experiments.reports.table_files import as_csv, as_latex, as_markdown, as_xlsx
@@ -10,12 +11,14 @@ from experiments.reports.values import Cell, Chart, HeatMap, IntervalChart, Sect
 
 CHART_FILES = {"svg": "SVG", "png": "PNG", "plotted.csv": "CSV"}
 TABLE_FILES = {"csv": "CSV", "xlsx": "XLSX", "tex": "LaTeX"}
+LARGEST_SENT_WHOLE = 200_000
 CONTENT_TYPES = {
     "svg": "image/svg+xml",
     "png": "image/png",
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "tex": "application/x-tex; charset=utf-8",
+    "zip": "application/zip",
     "md": "text/markdown; charset=utf-8",
 }
 
@@ -25,9 +28,22 @@ def download(sections: Sequence[Section], name: str, *, prefix: str) -> HttpResp
     content = next(_files_named(sections, name), None)
     if content is None:
         raise Http404
-    disposition = content_disposition_header(as_attachment=True, filename=f"{prefix}-{name}") or ""
-    content_type = CONTENT_TYPES[name.rpartition(".")[2]]
-    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
+    return HttpResponse(content, headers=_headers(f"{prefix}-{name}"))
+
+
+def attachment(pieces: Iterable[bytes], filename: str) -> HttpResponseBase:
+    """A small file goes whole, with its length. A large one is sent as it is made."""
+    rest, start = iter(pieces), b""
+    for piece in rest:
+        if len(start) >= LARGEST_SENT_WHOLE:
+            return StreamingHttpResponse(chain([start, piece], rest), headers=_headers(filename))
+        start += piece
+    return HttpResponse(start, headers=_headers(filename))
+
+
+def _headers(filename: str) -> dict[str, str]:
+    disposition = content_disposition_header(as_attachment=True, filename=filename) or ""
+    return {"Content-Type": CONTENT_TYPES[filename.rpartition(".")[2]], "Content-Disposition": disposition}
 
 
 def _files_named(sections: Sequence[Section], name: str) -> Iterator[bytes | str]:

@@ -21,6 +21,7 @@ def sections_on_page(run: Run, sections: Sequence[Section]) -> list[dict[str, An
         sections,
         downloads=f"{run.get_absolute_url()}files/",
         link=lambda trials: trials_address(run.project_id, {"run": run.pk, **trials}),
+        whole=lambda key: trials_address(run.project_id, {"run": run.pk, "page": "validation-table", "table": key}),
     )
 
 
@@ -36,8 +37,10 @@ def _address(page: str, project_id: int, run_id: UUID) -> str:
     return reverse(f"runs:{page}", args=[project_id, run_id])
 
 
-def shown_sections(sections: Sequence[Section], *, downloads: str, link: Link) -> list[dict[str, Any]]:
-    """For any report. `link` turns a cell's `trials` into an address.
+def shown_sections(
+    sections: Sequence[Section], *, downloads: str, link: Link, whole: Callable[[str], str] | None = None
+) -> list[dict[str, Any]]:
+    """For any report. `link` turns a cell's `trials` into an address, and `whole` the key of a shortened table.
 
     `downloads` is a folder's address, which may end in a query. The view at "<folder><str:name>" answers with
     `downloads.download`.
@@ -62,7 +65,7 @@ def shown_sections(sections: Sequence[Section], *, downloads: str, link: Link) -
             "columns": list(zip(each.columns, numeric, strict=True)),
             "rows": rows,
             "all_rows": len(rows) + each.left_off,
-            "rest": link({"page": "validation-table", "table": each.key}) if each.left_off else "",
+            "rest": whole(each.key) if whole and each.left_off else "",
             "files": files(each.key, TABLE_FILES),
         }
 

@@ -48,11 +48,26 @@ def settings_of(data: RunData) -> dict[str, str]:
     }
 
 
+def as_it_ran(run: Run) -> list[tuple[str, str]]:
+    """What a paper's methods must say of a run, beyond what was chosen for it."""
+    agents = Agent.objects.filter(pk__in=Trial.objects.filter(condition__run=run).values("agent"))
+    chats = run.job.ledger.filter(model__kind=LanguageModel.Kind.CHAT)
+    facts = {
+        "Model of inner agents": agents.values_list("inner_model__name", flat=True).distinct(),
+        "Embedding model": agents.values_list("embedding_model__name", flat=True).distinct(),
+        "Answered by": chats.order_by().values_list("served_by", flat=True).distinct(),
+        "Refused, and so not sent": unsent_parameters(run),
+    }
+    return [(name, shown) for name, values in facts.items() if (shown := ", ".join(sorted(filter(None, values))))]
+
+
 def unsent_parameters(run: Run) -> list[str]:
     """Some models refuse a temperature or a seed. It is then left out, and a paper must not say that it was used."""
     asked = Trial.objects.filter(condition__run=run).values_list("agent__parameters", flat=True)[:1]
     names = [*(name for parameters in asked for name in parameters), "seed"]
     chats = run.job.ledger.filter(model__kind=LanguageModel.Kind.CHAT).exclude(outcome=Outcome.ERROR)
+    # An erased call has lost all its parameters.
+    chats = chats.exclude(parameters={})
     lacking = {name: Count("pk", filter=~Q(parameters__has_key=name)) for name in names}
     rows = chats.values("model__name").annotate(**lacking).order_by("model__name")
     return [f"{name} to {row['model__name']}" for row in rows for name in names if row[name]]

@@ -1,6 +1,6 @@
 """The parts of a report. They hold unrounded figures and know nothing of pages or files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from simulacra_site.pages.plots import Dot
@@ -37,13 +37,13 @@ class Table:
     columns: Sequence[str]
     # The first cell of a row is its heading.
     rows: Sequence[Sequence[Cell]]
-    # The most rows that a run's page shows, with a link to the rest. Downloads hold them all.
-    shown: int | None = None
+    # The most rows that a report's page shows, with a link to the rest. Downloads hold them all.
+    shown: int = 100
     left_off: int = 0
 
     def first_rows(self) -> "Table":
         rows = self.rows[: self.shown]
-        return replace(self, rows=rows, left_off=len(self.rows) - len(rows))
+        return replace(self, rows=rows, left_off=self.left_off + len(self.rows) - len(rows))
 
     @property
     def numeric_columns(self) -> list[bool]:
@@ -105,3 +105,7 @@ class Section:
     tables: Sequence[Table] = ()
     warnings: Sequence[str] = ()
     notes: Sequence[str] = ()
+
+
+def shortened(sections: Iterable[Section]) -> list[Section]:
+    return [replace(section, tables=[table.first_rows() for table in section.tables]) for section in sections]

@@ -1,4 +1,4 @@
-"""What an import learnt about an instrument, and the reports of runs too large to work out on every visit."""
+"""What an import learnt about an instrument, and reports too large to work out on every visit."""
 
 from django.db import models
 
@@ -20,8 +20,11 @@ class DemographicItem(models.Model):
 class StoredReport(AboutSubjects):
     """Only a copy: it can be deleted at any time, and is when one of its subjects withdraws."""
 
-    run = models.OneToOneField("experiments.Run", models.CASCADE, primary_key=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=500, help_text="Which report it is: see `Keepable`.")
+    part = models.CharField(max_length=20)
     stamp = models.CharField(max_length=64, help_text="A digest of all that the report was worked out from.")
-    names = models.JSONField(help_text="Of those who were asked.")
-    page = models.TextField(help_text="Its sections as JSON, with long tables cut as the run's page shows them.")
-    whole = models.TextField(help_text="Its sections as JSON.")
+    content = models.TextField(help_text="As JSON.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key", "part"], name="one_copy_of_a_part")]

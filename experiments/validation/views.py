@@ -1,25 +1,22 @@
 """The pages behind a report's figures."""
 
-from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
 from django import forms
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.reports.on_page import sections_on_page
-from experiments.reports.values import Section
+from experiments.reports.table_page import ROWS_PER_PAGE, table_page
 from experiments.validation.behind import Wanted, compared_items, lines_of
 from experiments.validation.comparing import FLOOR
-from experiments.validation.stored import report_for
+from experiments.validation.preparing import report_or_job
 from experiments.views import opened_run
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
-from simulacra_site.text import clean_text
-
-ROWS_PER_PAGE = 100
 
 
 class AnswerFilter(forms.Form):
@@ -54,15 +51,9 @@ def answers(request: ProjectRequest, run_id: UUID) -> HttpResponse:
 @allow(Role.RESEARCHER)
 def table(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     """All the rows of a table that the report shows the start of."""
-    run, key = opened_run(request, run_id), request.GET.get("table")
-    sections = report_for(run, whole=True).sections
-    title, found = next(((s.title, each) for s in sections for each in s.tables if each.key == key), ("", None))
-    if found is None:
-        raise Http404
-    find = clean_text(request.GET.get("find", ""))
-    terms = {each.strip().casefold() for each in find.split("|")} - {""}
-    rows = [row for row in found.rows if terms <= {c.value.casefold() for c in row if isinstance(c.value, str)}]
-    page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = sections_on_page(run, [Section("", tables=[replace(found, rows=list(page))])])
-    context = {"run": run, "title": title, "key": key, "find": find, "page": page, "sections": shown}
-    return render(request, "validation/table.html", context)
+    run = opened_run(request, run_id)
+    report, preparing = report_or_job(run, by=request.user, part="whole")
+    if preparing or not report.names:
+        return redirect(run)
+    show = partial(sections_on_page, run)
+    return table_page(request, report.sections, show=show, report=(str(run), run.get_absolute_url()))

@@ -31,7 +31,8 @@ class Counting(StrEnum):
         }[self]
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make a large study several times slower to load.
+@dataclass(slots=True)
 class Rating:
     """One done task. Before unblinding, the fields from `method` on are empty, and writing tasks are absent."""
 

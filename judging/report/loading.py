@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import Count, Max, Q, TextField
+from django.db.models.functions import Cast, Length
 
 from experiments.instruments.jung_scores import latest_jung_totals
 from judging import key
@@ -21,6 +22,8 @@ from judging.quality import quality_of
 from judging.report.data import FIT, GUESS, SIMILARITY, Design, JungScore, Method, Rater, Rating, StudyData
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted
+
+TEXTS_AT_ONCE = 2000
 
 
 def why_all_is_withheld(study: Study) -> str:
@@ -93,15 +96,28 @@ def with_texts(study: Study, data: StudyData, ratings: Sequence[Rating]) -> list
     if not data.is_unblinded:
         return list(ratings)
     packets = Packet.objects.filter(case__study=study, pk__in={each.packet_id for each in ratings})
-    texts: dict[UUID, dict[str, Any]] = {
-        pk: {
+    texts: dict[str, dict[str, Any]] = {
+        str(pk): {
             "situation": content.get("scenario", ""),
             **{part: content.get(part, "") for part in ("statement", "reaction", "answer")},
         }
         | ({"answer": "\n\n".join(each["answer"] for each in content["answers"])} if "answers" in content else {})
         for pk, content in packets.values_list("pk", "content")
     }
-    return [replace(each, **texts[each.packet_id]) for each in ratings if each.packet_id in texts]
+    return [replace(each, **own) for each in ratings if (own := texts.get(str(each.packet_id)))]
+
+
+def each_with_texts(study: Study, data: StudyData, ratings: Sequence[Rating]) -> Iterator[Rating]:
+    """As `with_texts`, holding only a few texts at a time."""
+    for start in range(0, len(ratings), TEXTS_AT_ONCE):
+        yield from with_texts(study, data, ratings[start : start + TEXTS_AT_ONCE])
+
+
+def longest_text(study: Study, data: StudyData) -> int:
+    """No cell of its tidy table is longer. Every answer and scenario is in a portfolio, and all else a judge wrote."""
+    portfolios = Packet.objects.filter(case__study=study, kind=Kind.DESCRIBE)
+    shown = portfolios.aggregate(most=Max(Length(Cast("content", TextField())), default=0)) if data.is_unblinded else {}
+    return max(shown.get("most", 0), len(" ".join(data.disclosures)), *(len(each.text) for each in data.ratings))
 
 
 def _of_one_method(study: Study) -> set[UUID]:

@@ -1,7 +1,7 @@
 """All of a study's ratings as one tidy table, a row each, with judges under pseudonyms; and the way back from it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from judging.report.data import GUESS, Counting, Rating, StudyData
 
@@ -45,7 +45,7 @@ def why_not_counted(data: StudyData, rating: Rating, counting: Counting = Counti
 
 
 def tidy_rows(
-    data: StudyData, ratings: Sequence[Rating], counting: Counting = Counting.USUAL
+    data: StudyData, ratings: Iterable[Rating], counting: Counting = Counting.USUAL
 ) -> Iterator[list[object]]:
     columns = tidy_columns(data)
     about = {

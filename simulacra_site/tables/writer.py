@@ -14,23 +14,33 @@ from simulacra_site.tables.escaping import escape_formula, escape_xml, whole_cha
 
 Cell = str | int | float | None
 
-_LONGEST_XLSX_CELL = 32_767
+LONGEST_XLSX_CELL = 32_767
+_PIECE = 65_536
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    return b"".join(csv_pieces(header, rows))
+
+
+def csv_pieces(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """UTF-8 with a byte order mark, without which Excel garbles accents."""
     text = io.StringIO(newline="")
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for row in _plain_rows(header, rows):
-        writer.writerow(escape_formula(cell) if isinstance(cell, str) else cell for cell in row)
-    return text.getvalue().encode("utf-8-sig")
+    text.write("\ufeff")
+    for row in plain_rows(header, rows):
+        writer.writerow([escape_formula(cell) if isinstance(cell, str) else cell for cell in row])
+        if text.tell() >= _PIECE:
+            yield text.getvalue().encode()
+            text.seek(0)
+            text.truncate()
+    yield text.getvalue().encode()
 
 
 def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]], *, sheet: str = "Table") -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    table = [[escape_xml(cell) if isinstance(cell, str) else cell for cell in row] for row in _plain_rows(header, rows)]
+    table = [[escape_xml(cell) if isinstance(cell, str) else cell for cell in row] for row in plain_rows(header, rows)]
     _refuse_what_xlsx_would_cut(table)
     book = Workbook(write_only=True)
     page = book.create_sheet(re.sub(r"[\\/*?:\[\]\x00-\x1f]", " ", sheet)[:31].strip(" '") or "Table")
@@ -47,7 +57,7 @@ def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]], *, sheet
     return file.getvalue()
 
 
-def _plain_rows(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[list[Cell]]:
+def plain_rows(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[list[Cell]]:
     for number, row in enumerate(chain([header], rows), 1):
         if len(row) != len(header):
             raise ValueError(f"Row {number} has {len(row)} cells under a header of {len(header)}.")
@@ -57,7 +67,7 @@ def _plain_rows(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iter
 def _plain(cell: object) -> Cell:
     if cell is None:
         return None
-    if isinstance(cell, bool) or not isinstance(cell, Real):
+    if isinstance(cell, str | bool) or not isinstance(cell, Real):
         return whole_characters(str(cell))
     if isinstance(cell, Integral):
         # A spreadsheet keeps 15 digits of a number.
@@ -70,8 +80,8 @@ def _refuse_what_xlsx_would_cut(table: list[list[Cell]]) -> None:
         raise UserError(f"The table has {len(table):,} rows, more than XLSX can hold. Export it as CSV.")
     for number, row in enumerate(table, 1):
         for name, cell in zip(table[0], row, strict=True):
-            if isinstance(cell, str) and len(cell) > _LONGEST_XLSX_CELL:
+            if isinstance(cell, str) and len(cell) > LONGEST_XLSX_CELL:
                 raise UserError(
-                    f"Row {number}, column “{name}”, has more than the {_LONGEST_XLSX_CELL:,} characters that an "
+                    f"Row {number}, column “{name}”, has more than the {LONGEST_XLSX_CELL:,} characters that an "
                     "XLSX cell can hold. Export the table as CSV."
                 )

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from judging import key
 from judging.models import Study
 from judging.report.data import Rating, StudyData
-from judging.report.loading import load_study, why_all_is_withheld, with_texts
+from judging.report.loading import each_with_texts, load_study, why_all_is_withheld
 from judging.report.tidy import COLUMNS, rating_from, tidy_columns, tidy_rows
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Project, Sighting, User
@@ -52,13 +52,14 @@ class StudyFolder(Kind):
 
     def files(self, record: Study) -> Iterator[File]:
         data = load_study(record)
-        report, sheet = _report(data), _ratings_sheet(data)
+        sheet = _ratings_sheet(data)
         yield codebook(title=data.title, about=_about(data, record), sheets=[sheet], others=OTHER_FILES)
         yield json_file(
             STUDY, {name: part for name, part in asdict(replace(data, ratings=[])).items() if name != "ratings"}
         )
         yield json_file("wording.json", {"guidelines": record.guidelines, "consent": record.consent})
-        yield sheet.name, csv_lines(list(sheet.columns), tidy_rows(data, with_texts(record, data, data.ratings)))
+        yield sheet.name, csv_lines(list(sheet.columns), tidy_rows(data, each_with_texts(record, data, data.ratings)))
+        report = _report(data)
         yield from (text_file(name, text) for name, text in _papers(report).items())
         yield from report_files(list(report.sections.values()))
 

@@ -19,7 +19,6 @@ from experiments.validation import preparing, stored
 from experiments.validation.answers import Given, store_answers
 from experiments.validation.catalogue import battery_named
 from experiments.validation.models import StoredReport
-from simulacra_site.jobs.models import Job
 from simulacra_site.privacy.withdrawal import withdraw
 from simulacra_site.transfer.folders.verifying import verify_folder
 from simulacra_site.transfer.folders.writing import export_folder
@@ -192,11 +191,6 @@ def test_the_lesion_preset_gives_a_curve_and_subgroups_give_a_parity_difference(
     assert curve[0]["Normalised accuracy"] > 1 > 0.5 > curve[-1]["Normalised accuracy"]
     gap = next(each for each in table(run, "validation-parity") if each["Method"] == "lesion-80")
     assert list(gap.values())[:7] == ["gender", "lesion-80", 0.5, "female", 6, "male", 5]
-    sections = report_of(results_of(run))
-    assert (
-        json.loads(stored._as_json(sections), object_hook=stored._part)[0].tables[0].rows[0]
-        == (sections[0].tables[0].rows[0])
-    )
 
 
 def test_every_link_of_the_report_opens_and_only_for_a_researcher(client, researcher, project, run):
@@ -226,7 +220,6 @@ def test_every_link_of_the_report_opens_and_only_for_a_researcher(client, resear
 
 
 def test_a_stored_report_follows_new_answers_and_a_withdrawal(client, researcher, run, monkeypatch):
-    monkeypatch.setattr(stored, "FEWEST_TRIALS_STORED", 1)
     client.force_login(researcher)
 
     def people():
@@ -237,6 +230,8 @@ def test_a_stored_report_follows_new_answers_and_a_withdrawal(client, researcher
         return client.get(run.get_absolute_url()).text.partition("<h1>")[2]
 
     worked_out = body()
+    monkeypatch.setattr(stored, "FEWEST_TRIALS_STORED", 1)
+    stored.report_for(run)
     with monkeypatch.context() as patch:
         patch.setattr(stored, "results_of", None)
         assert body() == worked_out
@@ -250,35 +245,14 @@ def test_a_stored_report_follows_new_answers_and_a_withdrawal(client, researcher
     assert "Participant 1<" not in body()
 
 
-def test_the_page_of_a_very_large_run_never_works_its_report_out(client, researcher, answered, monkeypatch):
-    monkeypatch.setattr(stored, "FEWEST_TRIALS_STORED", 1)
-    monkeypatch.setattr(preparing, "FEWEST_TRIALS_AWAITED", 1)
-    client.force_login(researcher)
-    run = launch(researcher, "Home")
-
-    def page():
-        with monkeypatch.context() as patch:
-            patch.setattr(stored, "results_of", None)
-            return client.get(run.get_absolute_url()).text
-
-    assert "gets its figures when it ends" in page()
-    answer_with(run, lambda trial: USUAL[trial.item.key])
-    assert ["Working out the report of run 1" in page() for _ in range(2)] == [True, True]
-    waiting = Job.objects.filter(status__in=Job.ACTIVE)
-    assert waiting.count() == 1
-    # A job that fails is not started over and over: the page does the work after all.
-    waiting.update(status=Job.Status.FAILED)
-    assert "normalised accuracy is 0.92" in client.get(run.get_absolute_url()).text
-    assert "normalised accuracy is 0.92" in page()
-
-
 def test_a_real_run_is_exported_and_a_changed_answer_fails_to_verify(
     transactional_db, researcher, answered, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(stored, "FEWEST_TRIALS_STORED", 1)
+    monkeypatch.setattr(preparing, "FEWEST_TRIALS_AWAITED", 1)
     run = launch(researcher, "Home", options={"only": "pet, garden,CALM"})
     finish_jobs()
-    assert StoredReport.objects.get().run == run
+    assert stored.RunReport.of(run).stored("page")
 
     export_folder(kind=RunFolder(), record=Run.objects.get(), user=researcher, path=(folder := tmp_path / "run"))
 

@@ -10,13 +10,13 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("accounts", "0001_initial"),
-        ("experiments", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
             name="StoredReport",
             fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "subjects",
                     django.contrib.postgres.fields.ArrayField(
@@ -24,30 +24,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "run",
-                    models.OneToOneField(
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
                         related_name="+",
-                        serialize=False,
-                        to="experiments.run",
+                        to="accounts.project",
                     ),
                 ),
+                ("key", models.CharField(help_text="Which report it is: see `Keepable`.", max_length=500)),
+                ("part", models.CharField(max_length=20)),
                 (
                     "stamp",
                     models.CharField(help_text="A digest of all that the report was worked out from.", max_length=64),
                 ),
-                ("names", models.JSONField(help_text="Of those who were asked.")),
-                (
-                    "page",
-                    models.TextField(
-                        help_text="Its sections as JSON, with long tables cut as the run's page shows them."
-                    ),
-                ),
-                ("whole", models.TextField(help_text="Its sections as JSON.")),
+                ("content", models.TextField(help_text="As JSON.")),
             ],
             options={
-                "abstract": False,
+                "constraints": [models.UniqueConstraint(fields=("project", "key", "part"), name="one_copy_of_a_part")],
             },
         ),
         migrations.CreateModel(

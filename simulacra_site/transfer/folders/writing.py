@@ -2,11 +2,8 @@
 
 import contextlib
 import hashlib
-import io
 import platform
 import tempfile
-import time
-import zipfile
 from collections.abc import Generator, Iterable, Iterator
 from importlib.metadata import version
 from itertools import chain
@@ -19,6 +16,7 @@ from django.utils import timezone
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
+from simulacra_site.tables.streams import zip_pieces
 from simulacra_site.transfer.folders.kinds import File, Kind
 from simulacra_site.transfer.folders.reading import CHECKSUMS, FORMAT, MANIFEST
 from simulacra_site.transfer.folders.sheets import json_file, text_file
@@ -103,30 +101,6 @@ def _with_checksums(files: Iterable[File]) -> Iterator[File]:
     yield text_file(CHECKSUMS, "".join(f"{checksums[name]}  {name}\n" for name in sorted(checksums)))
 
 
-class _Outbox(io.RawIOBase):
-    """It cannot seek, so the zip is written straight through."""
-
-    def __init__(self) -> None:
-        self._waiting: list[bytes] = []
-
-    def write(self, data: Any) -> int:
-        self._waiting.append(bytes(data))
-        return len(data)
-
-    def emptied(self) -> Iterator[bytes]:
-        waiting, self._waiting = b"".join(self._waiting), []
-        if waiting:
-            yield waiting
-
-
 def _zipped(kind: Kind, record: Any) -> Generator[bytes, None, None]:
-    outbox = _Outbox()
-    with _files(kind, record) as files, zipfile.ZipFile(outbox, "w") as archive:
-        for name, pieces in files:
-            entry = zipfile.ZipInfo(f"{folder_name(kind, record)}/{name}", time.localtime()[:6])
-            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
-            with archive.open(entry, "w", force_zip64=True) as member:
-                for piece in pieces:
-                    member.write(piece)
-                    yield from outbox.emptied()
-    yield from outbox.emptied()
+    with _files(kind, record) as files:
+        yield from zip_pieces((f"{folder_name(kind, record)}/{name}", pieces) for name, pieces in files)

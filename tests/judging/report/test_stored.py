@@ -1,0 +1,76 @@
+"""The stored copy of a large study's report."""
+
+import re
+
+import pytest
+
+from experiments.reports import downloads
+from judging.models import Task
+from judging.pool import exclude_judge
+from judging.report import stored
+from judging.report.data import Counting
+from judging.report.stored import StudyReport
+from judging.studies import close_study, reopen_study, unblind_study
+from simulacra_site.accounts.roles import grant
+from simulacra_site.tables.reader import read_table
+from tests.judging.building import finish, judge_named
+from tests.judging.report.reading import address, stored_scores, varied
+
+
+@pytest.fixture
+def closed(study, researcher):
+    finish(study, score=varied)
+    close_study(study=study, by=researcher)
+    return study
+
+
+def test_a_copy_shows_just_what_is_worked_out_afresh_and_a_blind_one_holds_no_key(
+    closed, staff, researcher, monkeypatch
+):
+    def pages():
+        found = ("", "ratings/?show=all", "ratings/?task=fit&beside=Judge+3", "files/ratings.csv", "files/paper.tex")
+        return [re.sub(r'value="\w{64}"', "", staff.get(address(closed, rest)).text) for rest in found]
+
+    for is_blind in (True, False):
+        afresh = pages()
+        with monkeypatch.context() as large:
+            large.setattr(stored, "FEWEST_TASKS_STORED", 1)
+            assert 'id="preparing"' in staff.get(address(closed)).text
+            StudyReport.of(closed, Counting.USUAL).renew()
+            large.setattr(stored, "load_study", None)
+            large.setattr("judging.report.views.load_study", None)
+            assert pages() == afresh
+        columns = StudyReport.of(closed, Counting.USUAL).stored("ratings")["columns"]
+        assert [any(columns.get(name, ())) for name in ("method", "text", "packet_id")] == [not is_blind] * 3
+        if is_blind:
+            unblind_study(study=closed, by=researcher)
+
+
+def test_whatever_changes_a_figure_or_a_disclosure_retires_a_copy(study, researcher, project):
+    finish(study, score=varied)
+    report, rating = StudyReport.of(study, Counting.USUAL), stored_scores(study).earliest("position")
+    for change in (
+        # Straight into the table, so that nothing but the rating itself can tell.
+        lambda: Task.objects.filter(pk=rating.pk).update(score=rating.score % 5 + 1),
+        lambda: Task.objects.filter(pk=rating.pk).update(text="On second thoughts."),
+        lambda: close_study(study=study, by=researcher),
+        lambda: (reopen_study(study=study, by=researcher), close_study(study=study, by=researcher)),
+        lambda: unblind_study(study=study, by=researcher),
+        lambda: exclude_judge(judge=judge_named(study, "R1"), reason="Hurried.", by=researcher),
+        lambda: grant(user=judge_named(study, "O1").user, project=project, roles=["researcher"]),
+    ):
+        before = report.stamp()
+        assert report.stamp() == before
+        change()
+        assert report.stamp() != before
+
+
+def test_a_large_table_of_ratings_is_streamed_whole(closed, staff, monkeypatch):
+    for name in ("ratings.csv", "ratings.xlsx"):
+        small = staff.get(address(closed, f"files/{name}"))
+        with monkeypatch.context() as patch:
+            patch.setattr(downloads, "LARGEST_SENT_WHOLE", 0)
+            large = staff.get(address(closed, f"files/{name}"))
+
+        assert large.streaming and not small.streaming
+        assert read_table(b"".join(large.streaming_content), name).rows == read_table(small.content, name).rows
