@@ -12,21 +12,20 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.db.models.functions import Now
 
 from simulacra_site.errors import UserError
 from simulacra_site.jobs.control import enqueue
 from simulacra_site.jobs.models import Item, Job
+from simulacra_site.jobs.outages import DATABASE_DOWN
 from simulacra_site.jobs.sharing import even_share, room_on, workers_on
 from simulacra_site.jobs.tasks import Task
 from simulacra_site.text import clean_text
 
 LEASE = timedelta(seconds=20)
 PILOT_DONE = "The pilot is done. Look at its answers, then resume to do the rest; nothing is asked twice."
-# Not the item's fault: the worker lets go, and the sweeper brings the job back.
-DATABASE_DOWN = (OperationalError, InterfaceError)
 
 # Written out, since these run several times a second for as long as a job does.
 _TAKE = """

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,14 +13,17 @@ from asgiref.sync import async_to_sync, sync_to_async
 from django.utils.module_loading import import_string
 
 from simulacra_site.jobs.control import pause
-from simulacra_site.jobs.leases import DATABASE_DOWN, Lease, Result, failure
+from simulacra_site.jobs.leases import Lease, Result, failure
 from simulacra_site.jobs.models import Item, Job
+from simulacra_site.jobs.outages import DATABASE_DOWN, patiently
 from simulacra_site.jobs.tasks import Excluded, Halted, Pause, Task
 
 RENEW_SECONDS = 1.0
 # While there are items in hand, results are stored this often, so that they share a transaction.
 STORE_SECONDS = 0.25
 FAILURES_IN_A_ROW = 10
+
+logger = logging.getLogger(__name__)
 
 
 def work_on(job: Job, *, should_yield: Callable[[UUID], bool] = lambda token: False) -> bool:
@@ -35,7 +39,8 @@ def work_on(job: Job, *, should_yield: Callable[[UUID], bool] = lambda token: Fa
     runner = _Runner(lease, should_yield)
     # Database work comes back to this thread, so a worker needs one connection however many calls it makes.
     async_to_sync(runner.run)()
-    return lease.release() and runner.took_items
+    # After an outage it is left to the sweeper, whose pace keeps a lasting one from becoming a storm.
+    return patiently(lease.release) and runner.took_items and not runner.met_outage
 
 
 class _Runner:
@@ -50,7 +55,7 @@ class _Runner:
         self.took_items = False
         self.stopping = False
         self.pause_reason = ""
-        self.outage: Exception | None = None
+        self.met_outage = False
         self.failures_in_a_row = 0
         self.renewed_at = time.monotonic()
         self.landed_lately = 0
@@ -76,14 +81,12 @@ class _Runner:
 
     async def _keep_books(self) -> bool:
         """Store, renew and refill. False when there is nothing left to wait for."""
-        if self.outage:
-            raise self.outage
         if self.results:
             results, self.results = self.results, []
-            await sync_to_async(self.lease.settle)(results)
+            await sync_to_async(patiently)(lambda: self.lease.settle(results))
         if self.pause_reason:
             reason, self.pause_reason = self.pause_reason, ""
-            await sync_to_async(pause)(self.task.job, reason)
+            await sync_to_async(patiently)(lambda: pause(self.task.job, reason))
         if time.monotonic() - self.renewed_at >= RENEW_SECONDS:
             await self._renew()
         busy = bool(self.in_flight or self.results)
@@ -106,17 +109,22 @@ class _Runner:
         now = time.monotonic()
         worked, self.renewed_at = now - self.renewed_at, now
         self.nothing_to_take = False
-        if self.took_items and not await sync_to_async(self._may_go_on)(worked):
+        if self.took_items and not await sync_to_async(patiently)(lambda: self._may_go_on(worked)):
             self.stopping = True
 
     def _may_go_on(self, seconds_worked: float) -> bool:
         return self.lease.renew(seconds_worked) and not self.should_yield(self.lease.token)
 
     def _take(self, count: int | None) -> tuple[list[tuple[Item, Any]], list[Result]]:
-        items = self.lease.take(count)
-        if not items:
+        try:
+            items = self.lease.take(count)
+            self.took_items |= bool(items)
+            return self._load(items) if items else ([], [])
+        except DATABASE_DOWN as error:
+            self._wind_down(error)
             return [], []
-        self.took_items = True
+
+    def _load(self, items: list[Item]) -> tuple[list[tuple[Item, Any]], list[Result]]:
         try:
             return list(zip(items, self.task.load(items), strict=True)), []
         except DATABASE_DOWN:
@@ -152,13 +160,19 @@ class _Runner:
         except Excluded as cause:
             self.results.append(failure(item, cause))
         except DATABASE_DOWN as error:
-            self.stopping, self.outage = True, error
+            self._wind_down(error)
         except Exception as error:
             result = failure(item, error)
             self.results.append(result)
             self.failures_in_a_row += 1
             if self.failures_in_a_row >= FAILURES_IN_A_ROW:
                 self._pause(f"{FAILURES_IN_A_ROW} items failed in a row. The last: {result.error}")
+
+    def _wind_down(self, outage: Exception) -> None:
+        """Calls in flight are paid for, so they are waited for and stored."""
+        if not self.met_outage:
+            logger.warning("Job %s lost the database: %s", self.task.job.pk, str(outage).partition("\n")[0])
+        self.stopping = self.met_outage = True
 
     def _pause(self, reason: str) -> None:
         self.stopping, self.pause_reason = True, reason

@@ -15,12 +15,13 @@ from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
 from simulacra_site.jobs.control import enqueue, queued_jobs
+from simulacra_site.jobs.frozen import cut_off_silent_workers, name_connections
 from simulacra_site.jobs.models import Job
 from simulacra_site.jobs.runner import work_on
 from simulacra_site.jobs.sharing import gives_way, workers_on
 from simulacra_site.jobs.sweeper import run_routines, sweep
 
-SWEEP_SECONDS = 5
+SWEEP_SECONDS = 3
 ROUTINE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
@@ -67,6 +68,9 @@ def _standing(job: Job) -> tuple[set[str], list[int]]:
 class Worker(SimpleWorker):
     """Does not fork: imports stay warm, and killing it leaves no orphan at work."""
 
+    # Seconds between tries while Redis is away. RQ would let them grow to a minute.
+    max_connection_wait_time = 2.0
+
     def __init__(self, *args: Any, **options: Any) -> None:
         # `rqworker` would otherwise pass pickle, whatever the queues' settings say.
         super().__init__(*args, **{**options, "serializer": JSONSerializer})
@@ -76,6 +80,7 @@ class Worker(SimpleWorker):
             import_module(module)
         # What is loaded by now lasts for good, and looking through it for garbage would hold up every call in flight.
         gc.freeze()
+        name_connections()
         threading.Thread(target=_sweep_until_shutdown, name="sweeper", daemon=True).start()
         try:
             return super().work(*args, **options)
@@ -91,6 +96,7 @@ def _sweep_until_shutdown() -> None:
     routines_at = 0.0
     while not _shutting_down.is_set():
         try:
+            cut_off_silent_workers()
             sweep()
             if time.monotonic() >= routines_at:
                 routines_at = time.monotonic() + ROUTINE_SECONDS

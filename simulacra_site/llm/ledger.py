@@ -13,6 +13,7 @@ from django.db.models import prefetch_related_objects
 
 from simulacra_site.inserting import insertion
 from simulacra_site.jobs.models import Job
+from simulacra_site.jobs.outages import patiently
 from simulacra_site.llm.models import Block, Call, LanguageModel, Outcome
 from simulacra_site.llm.prompts import Message
 
@@ -71,10 +72,18 @@ class Ledger:
             calls, blocks = self._unwritten, self._unwritten_blocks
             self._unwritten, self._unwritten_blocks, self._next_write = [], {}, None
             charge, self._uncharged = self._uncharged, Decimal(0)
-            await sync_to_async(self._insert)(calls, [blocks[digest] for digest in sorted(blocks)], charge)
+            await sync_to_async(self._keep)(calls, [blocks[digest] for digest in sorted(blocks)], charge)
             if len(self._written_blocks) > REMEMBERED_BLOCKS:
                 self._written_blocks.clear()
             self._written_blocks.update(blocks)
+
+    def _keep(self, calls: list[Call], blocks: list[Block], charge: Decimal) -> None:
+        def again() -> None:
+            first = calls[0]
+            if not Call.objects.filter(job=self.job, item=first.item, created_at=first.created_at).exists():
+                self._insert(calls, blocks, charge)
+
+        patiently(lambda: self._insert(calls, blocks, charge), again=again)
 
     def _insert(self, calls: list[Call], blocks: list[Block], charge: Decimal) -> None:
         if blocks:

@@ -20,8 +20,8 @@ from characters.interviews.sittings.models import Mishap, Recording, Sitting, Tu
 from characters.interviews.sittings.steps import Step
 from characters.interviews.sittings.voice import WARM_UP, digest_of, scripted_words
 from simulacra_site.errors import UserError
-from simulacra_site.jobs.leases import DATABASE_DOWN
 from simulacra_site.jobs.models import Item
+from simulacra_site.jobs.outages import DATABASE_DOWN
 from simulacra_site.jobs.tasks import Pause, Task
 from simulacra_site.llm import local_speech
 from simulacra_site.llm.client import Client
