@@ -140,7 +140,8 @@ def _diagnosis(model: LanguageModel, exchange: Exchange, listed: dict[str, Any] 
     if status == 403:
         return "The key is not allowed to use this model, or not from this place. Check the account with the provider."
     if exchange.trouble == Trouble.BUSY:
-        return "The server is limiting requests just now. Test again in a minute."
+        state = "limiting requests" if status in (402, 429) else "overloaded or down"
+        return f"The server is {state} just now. Test again in a minute."
     if 300 <= status < 400:
         return "The server points to another address. Use that one; it may only differ by https://."
     if listed is not None and model.name not in listed and exchange.trouble != Trouble.FAULT:

@@ -26,8 +26,8 @@ from simulacra_site.llm.streams import OnText
 from simulacra_site.llm.transport import LONGEST_WAIT, Exchange, Trouble
 from simulacra_site.text import clean_text
 
-# Seconds before each new try. Together they outlast a rate limit that holds for a minute.
-BACKOFF = (0.5, 1, 2, 4, 8, 16, 30, 30)
+# Seconds before each new try. Together they last five minutes, and none is so long that a return goes unnoticed.
+BACKOFF = (0.5, 1, 2, 4, 8, *[10] * 29)
 TRIES_AFTER_A_FAULT = 5
 
 

@@ -33,6 +33,8 @@ ROUTES: dict[str, tuple[str, str]] = {
 }
 PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 TIMED_OUT = (408, 504, 524)
+# These say that the server is full or away, and nothing of the request.
+TURNED_AWAY = (429, 502, 503, 529)
 # Providers quote a key back with its middle starred out.
 _MASKED_KEY = re.compile(r"[\w-]+\*{3,}[\w-]*")
 
@@ -41,7 +43,7 @@ _tls_context = cache(httpx2.create_ssl_context)
 
 
 class Trouble(Enum):
-    BUSY = auto()  # A rate limit or no connection: wait, and pause the job if it lasts.
+    BUSY = auto()  # A rate limit, an outage or no connection: wait, and pause the job if it lasts.
     FAULT = auto()  # The server failed on this request: try again, then give the item up.
     ACCOUNT = auto()  # Key, credit or model name: nothing will work until someone acts.
     REJECTED = auto()  # This request, as it stands.
@@ -224,7 +226,7 @@ def _trouble(status: int, said: str) -> Trouble:
         return Trouble.ACCOUNT
     if any(sign in said for sign in ("insufficient_quota", "model_not_found", "not a valid model", "invalid model")):
         return Trouble.ACCOUNT
-    if status == 429:
+    if status in TURNED_AWAY:
         return Trouble.BUSY
     if status in (408, 409) or not 400 <= status < 500:
         return Trouble.FAULT
