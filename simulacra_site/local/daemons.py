@@ -107,7 +107,15 @@ class Daemon(ABC):
                 )
             except OSError as error:
                 raise unrunnable(self.title, command[0], error) from error
-            PidFile.of(self._child.pid, details).write(self._pid_path)
+            try:
+                PidFile.of(self._child.pid, details).write(self._pid_path)
+            except OSError as error:
+                # Unrecorded, it could never be stopped, and every further try would add another.
+                os.killpg(self._child.pid, signal.SIGKILL)
+                self._child.wait()
+                raise UserError(
+                    f"{self.title} was not started, because {self._pid_path} cannot be written: {error.strerror}."
+                ) from error
 
     def failure(self, what: str) -> UserError:
         lines = self.log.read_text(errors="replace").strip().splitlines()[-8:] if self.log.exists() else []

@@ -49,5 +49,9 @@ def prepare_sockets(workspace: Workspace, *, shared_with: int | None) -> None:
 
 def write_atomically(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    draft.write_text(text)
-    draft.replace(path)
+    try:
+        draft.write_text(text)
+        draft.replace(path)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise

@@ -13,7 +13,7 @@ from simulacra_site.local.locks import Lock, exclusively
 from simulacra_site.local.notices import notice
 from simulacra_site.workspace import Workspace
 
-LONGEST_PAUSE_SECONDS = 15
+LONGEST_PAUSE_SECONDS = 7
 STEADY_SECONDS = 30
 
 
@@ -38,8 +38,8 @@ class Supervisor:
         self._uses: list[_Use] = []
         self._changing = threading.Lock()
         self.closing = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, name="supervisor", daemon=True)
-        self._watcher.start()
+        # One for each daemon, so that a slow start holds up no other.
+        self._watchers: list[threading.Thread] = []
 
     def use(self, daemon: Daemon) -> None:
         """Have the daemon running until this supervisor closes."""
@@ -61,7 +61,9 @@ class Supervisor:
             except BaseException:
                 claim.release()
                 raise
-            self._uses.append(_Use(daemon, claim))
+            self._uses.append(use := _Use(daemon, claim))
+            self._watchers.append(threading.Thread(target=self._watch, args=[use], name=daemon.name, daemon=True))
+            self._watchers[-1].start()
 
     def _is_using(self, daemon: Daemon) -> bool:
         return any(use.daemon.name == daemon.name for use in self._uses)
@@ -69,20 +71,24 @@ class Supervisor:
     def close(self) -> None:
         with self._changing:
             self.closing.set()
-        self._watcher.join()
+        for watcher in self._watchers:
+            watcher.join()
         # Dependants go first, so that another command never finds the database unused while workers are.
         for use in reversed(self._uses):
             use.claim.release()
             stop_unused([use.daemon])
 
-    def _watch(self) -> None:
+    def _watch(self, use: _Use) -> None:
         while not self.closing.wait(0.5):
-            for use in list(self._uses):
+            try:
                 if use.daemon.is_running():
                     if time.monotonic() > use.restarted_at + STEADY_SECONDS:
                         use.restarts = 0
                 elif use.is_due and not self.closing.is_set():
                     self._restart(use)
+            except Exception as error:
+                # A full disk, say. It may pass, so the watch goes on.
+                notice(str(error))
 
     def _restart(self, use: _Use) -> None:
         try:
@@ -90,11 +96,9 @@ class Supervisor:
                 if not use.daemon.is_running():
                     notice(f"{use.daemon.title} stopped; starting it again. Its log is {use.daemon.log}.")
                     use.daemon.start()
-        except Exception as error:
-            # A full disk, say. It may pass, so the watch goes on.
-            notice(str(error))
-        use.restarts += 1
-        use.restarted_at = time.monotonic()
+        finally:
+            use.restarts += 1
+            use.restarted_at = time.monotonic()
 
 
 def stop_unused(daemons: Iterable[Daemon]) -> bool:
