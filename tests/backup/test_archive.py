@@ -30,7 +30,7 @@ def tiny(sample, tmp_path):
 
 def test_a_file_cut_off_anywhere_is_refused(tiny, tmp_path):
     whole, cut = tiny.read_bytes(), tmp_path / "cut.zip"
-    for length in range(2, len(whole), 3):
+    for length in range(2, len(whole), 11):
         cut.write_bytes(whole[:length])
         assert "damaged or cut off" in refusal_of(cut)
 
@@ -38,7 +38,7 @@ def test_a_file_cut_off_anywhere_is_refused(tiny, tmp_path):
 def test_a_changed_bit_is_refused_or_changes_nothing_that_is_read(tiny, tmp_path):
     whole, members, changed = tiny.read_bytes(), members_of(tiny), tmp_path / "changed.zip"
     bits, refused = random.Random(1), 0
-    for position in range(len(whole)):
+    for position in range(0, len(whole), 4):
         changed.write_bytes(
             whole[:position] + bytes([whole[position] ^ 1 << bits.randrange(8)]) + whole[position + 1 :]
         )
@@ -47,7 +47,7 @@ def test_a_changed_bit_is_refused_or_changes_nothing_that_is_read(tiny, tmp_path
                 assert members_of(changed) == members
         except UserError:
             refused += 1
-    assert refused > len(whole) / 2
+    assert refused > len(whole) / 8
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from simulacra_site.local.database import prepare_database, require_prepared_dat
 from simulacra_site.schema.releases import OTHER_KEY, Label, pending_migrations
 from simulacra_site.transfer.backup import tables
 from simulacra_site.transfer.backup.archive import opened_backup
+from simulacra_site.transfer.backup.restoring import restore
 from simulacra_site.transfer.backup.taking import take_backup
 from tests.backup.editing import rows_of
 
@@ -76,7 +77,7 @@ def test_a_backup_that_fails_leaves_the_earlier_file(project, workspace, tmp_pat
     assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "nightly.zip"]
 
 
-def test_an_upgrade_backs_up_first(older_database, workspace):
+def test_an_upgrade_backs_up_first_and_the_later_release_opens_that_backup(older_database, workspace):
     with pytest.raises(UserError, match="simulacra migrate"):
         require_prepared_database()
 
@@ -86,7 +87,11 @@ def test_an_upgrade_backs_up_first(older_database, workspace):
     [path] = workspace.backups.iterdir()
     with opened_backup(path) as backup:
         assert "django_session" not in backup.manifest.tables
-        assert backup.manifest.tables["accounts_project"].rows == 1
+        connection.check_constraints()
+        restore(backup)
+    assert pending_migrations() == {("sessions", "0001_initial")}
+    assert prepare_database(workspace, back_up=False) == 1
+    assert Project.objects.get().name == "Lab"
 
 
 def test_without_its_backup_there_is_no_upgrade(older_database, workspace, monkeypatch):
