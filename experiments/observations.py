@@ -1,19 +1,24 @@
 """A run's trials as plain values. Every figure follows from these alone, so an export can be checked."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
 from statistics import fmean
+from sys import intern
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import FilteredRelation, Q
+from django.db.models import FilteredRelation, Func, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from experiments.models import Condition, Item, Run, Trial
-from experiments.validation.people import People
+from experiments.validation.people import People, as_text
 from simulacra_site.llm.models import Outcome
 
+BATCH = 5000
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -58,31 +63,50 @@ class RunData:
         return {condition.label: found.get(condition.label, []) for condition in self.conditions}
 
 
-def load_run_data(run: Run, *, scorer: str) -> RunData:
+def load_run_data(run: Run, *, scorer: str, versions: Collection[UUID] | None = None) -> RunData:
+    """Given `versions`, only of those characters."""
+    asked, trials = run.items.all(), Trial.objects.all()
+    if versions is not None:
+        asked = asked.filter(version__in=versions)
+        trials = trials.filter(item__in=asked)
     conditions = list(run.conditions.select_related("model__endpoint"))
-    labels = {condition.pk: condition.label for condition in conditions}
-    items = {item.pk: item for item in run.items.order_by("subject_name", "subject", "position")}
+    labels = {str(condition.pk): condition.label for condition in conditions}
+    items = {str(item.pk): item for item in lean_items(asked)}
     rows = (
-        Trial.objects.filter(condition__in=conditions)
+        trials.filter(condition__in=conditions)
         .annotate(scored=FilteredRelation("response__scores", condition=Q(response__scores__scorer=scorer)))
         .values_list(
-            "condition",
-            "item",
-            "repetition",
-            "response__outcome",
-            "response__answer",
-            "scored__value",
-            "response__degraded",
+            *map(as_text, ("condition", "item", "response__answer")),
+            *("repetition", "response__outcome", "scored__value", "response__degraded"),
         )
     )
-    observations = [
-        Observation(labels[condition], items[item], repetition, outcome or "", answer, score, bool(degraded))
-        for condition, item, repetition, outcome, answer, score, degraded in rows
-    ]
+    read = cache(json.loads)
+    by_item: dict[str, list[Observation]] = {pk: [] for pk in items}
+    for condition, item, answer, repetition, outcome, score, degraded in rows:
+        given = intern(outcome or ""), answer and read(answer), score, bool(degraded)
+        by_item[item].append(Observation(labels[condition], items[item], repetition, *given))
     # A fixed order, so that sums come out the same to the last digit.
-    places = {pk: place for place, pk in enumerate(items)}
-    observations.sort(key=lambda each: (places[each.item.pk], each.repetition, each.condition))
+    observations = [each for own in by_item.values() for each in sorted(own, key=attrgetter("repetition", "condition"))]
     return RunData(run, conditions, list(items.values()), observations)
+
+
+def lean_items(items: QuerySet[Item]) -> Iterator[Item]:
+    """Most of an item is the same for every subject, or for every item of one, so it is read once and shared."""
+    readers: dict[str, Callable[[str], Any]] = {
+        **dict.fromkeys(("run_id", "subject", "version_id"), cache(UUID)),
+        **dict.fromkeys(("subject_name", "fingerprint", "key", "text", "series"), cache(str)),
+        "id": UUID,
+        "position": int,
+        "data": cache(json.loads),
+        "tags": cache(json.loads),
+    }
+    names = [each.attname for each in Item._meta.concrete_fields if each.attname in readers]
+    columns = [Cast(Func(name, function="to_json"), TextField()) if name == "tags" else as_text(name) for name in names]
+    own = [readers[name] for name in names]
+    for row in items.order_by("subject_name", "subject", "position").values_list(*columns).iterator(BATCH):
+        yield Item.from_db(
+            None, names, [None if text is None else read(text) for read, text in zip(own, row, strict=True)]
+        )
 
 
 def grouped(observations: Iterable[Observation], key: Callable[[Observation], Key]) -> dict[Key, list[Observation]]:

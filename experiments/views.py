@@ -26,6 +26,8 @@ from simulation.methods.registry import METHODS
 from simulation.models import Agent
 from simulation.subjects import PERSON
 
+SECTIONS_A_PAGE = 40
+
 
 class TrialFilter(forms.Form):
     condition = forms.CharField(required=False)
@@ -55,6 +57,7 @@ def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     )
     models = [each.model for each in conditions]
     first_trial = Trial.objects.filter(condition__run=run).values("agent")[:1]
+    page = Paginator(report.sections, SECTIONS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "run": run,
         "job": run.job,
@@ -63,7 +66,9 @@ def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
         "conditions": conditions,
         "asks_people": any(METHODS[each.method].subject_kind == PERSON for each in conditions),
         "instrument": INSTRUMENTS[run.instrument],
-        "sections": sections_on_page(run, report.sections),
+        "page": page,
+        "contents": [(n, 1 + (n - 1) // SECTIONS_A_PAGE, each.title) for n, each in enumerate(report.sections, 1)],
+        "sections": sections_on_page(run, list(page)),
         "small_model": next((each for each in models if each.is_for_trying_only), None),
         "agent": Agent.objects.select_related("prompt_set").filter(pk=first_trial).first(),
         "budget_form": BudgetForm(initial={"budget": run.job.budget}),

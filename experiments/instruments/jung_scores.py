@@ -36,7 +36,7 @@ def latest_jung_totals(
     asked = Item.objects.filter(run__project=project, run__instrument=Jung.name, version__in=wanted).values("run")
     totals, seen = JungTotals(), set()
     for run in project.runs.filter(pk__in=asked, job__status=Job.Status.FINISHED).order_by("-number"):
-        data = load_run_data(run, scorer=Jung.scorer)
+        data = load_run_data(run, scorer=Jung.scorer, versions=wanted)
         for condition in data.conditions:
             if models is not None and condition.model_id not in models:
                 continue

@@ -1,14 +1,17 @@
 """The people of a run as plain values: their subgroups, and what they answered in the first two waves."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
+from sys import intern
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Count, QuerySet, TextField
-from django.db.models.functions import Concat
+from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models.functions import Cast, Concat
+from django.db.models.lookups import In
 
 from characters.interviews.demographics import CORE, core_facts, plain_name
 from characters.interviews.models import Answer, Participant
@@ -42,24 +45,43 @@ class People:
 
 
 def load_people(run: Run, battery: Battery | None, subjects: Collection[UUID]) -> People | None:
+    people = people_without_answers(run, battery, subjects)
+    return people and replace(people, answers=list(said_by(people.battery, people.groups)))
+
+
+def people_without_answers(run: Run, battery: Battery | None, subjects: Collection[UUID]) -> People | None:
     """None unless one of the subjects is a person, and people can answer the instrument."""
     if battery is None or not battery.family or not (groups := groups_of(run, subjects)):
         return None
-    own = {"participant__in": list(groups), "wave__lte": 2}
-    rows = answers_to(battery).filter(**own).order_by("participant_id", "item", "wave")
-    answers = [Said(*row) for row in rows.values_list("participant", "item", "wave", "value", "answered_on")]
-    every = Answer.objects.filter(instrument=battery.name, item__in=battery.questions, **own)
-    reworded = Counter(dict(every.values_list("item").annotate(Count("pk")))) - Counter(each.item for each in answers)
-    return People(battery, groups, answers, demographic_items(run, battery), dict(sorted(reworded.items())))
+    every = Answer.objects.filter(instrument=battery.name, item__in=battery.questions)
+    others = every.filter(participant__in=list(groups), wave__lte=2).exclude(_as_worded_in(battery))
+    reworded = dict(sorted(others.values_list("item").annotate(Count("pk"))))
+    return People(battery, groups, [], demographic_items(run, battery), reworded)
+
+
+def said_by(battery: Battery, people: Collection[UUID]) -> Iterator[Said]:
+    rows = (
+        answers_to(battery).filter(participant__in=list(people), wave__lte=2).order_by("participant_id", "item", "wave")
+    )
+    person, read, day = cache(UUID), cache(json.loads), cache(date.fromisoformat)
+    columns = as_text("participant"), "item", "wave", as_text("value"), as_text("answered_on")
+    for who, item, wave, value, on in rows.values_list(*columns).iterator(5000):
+        yield Said(person(who), intern(item), wave, read(value), on and day(on))
+
+
+def as_text(field: str) -> Cast:
+    """So that a value which many rows hold can be read once, and shared. Nothing may then change it."""
+    return Cast(field, TextField())
 
 
 def answers_to(battery: Battery) -> QuerySet[Answer]:
-    """Only those given to these very words, with these very options."""
+    return Answer.objects.filter(_as_worded_in(battery), instrument=battery.name, item__in=battery.questions)
+
+
+def _as_worded_in(battery: Battery) -> Q:
+    """Given to these very words, with these very options."""
     wordings = [key + each.text + own for key, each in battery.questions.items() for own in (offered(each), "")]
-    stored = Answer.objects.filter(instrument=battery.name, item__in=battery.questions)
-    return stored.alias(wording=Concat("item", "question", "offered", output_field=TextField())).filter(
-        wording__in=wordings
-    )
+    return Q(In(Concat("item", "question", "offered", output_field=TextField()), wordings))
 
 
 def demographic_items(run: Run, battery: Battery) -> list[str]:

@@ -12,14 +12,17 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from characters.models import CharacterVersion
 from experiments.instruments.base import Instrument
+from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Item, Response, Run, Score, Trial
-from experiments.observations import RunData
+from experiments.observations import lean_items, load_run_data
 from experiments.reports.report import report_of
 from experiments.rescoring import require_scored
 from experiments.results import results_of
+from experiments.validation.people import People, people_without_answers
+from experiments.validation.stored import RunReport
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Project, Sighting, User
-from simulacra_site.llm.models import Block
+from simulacra_site.llm.models import Block, Call, LanguageModel
 from simulacra_site.privacy.exports import record_export, subjects_of
 from simulacra_site.transfer import run_people
 from simulacra_site.transfer import run_sheets as sheets
@@ -31,7 +34,8 @@ from simulacra_site.transfer.folders.sheets import json_file, text_file
 from simulacra_site.transfer.run_checks import run_problems
 from simulation.models import Agent
 
-BATCH = 500
+BATCH = 1000
+_OF_A_SUBJECT = ("run", "subject", "subject_name", "fingerprint", "version")
 Thing = TypeVar("Thing")
 
 
@@ -42,7 +46,8 @@ class RunFolder(Kind):
         return project.runs.select_related("job", "project")
 
     def admit(self, record: Run, *, user: User) -> None:
-        require_scored(record)
+        if not (kept := RunReport.of(record).stored("page")) or kept["needs_rescoring"]:
+            require_scored(record)
         record_export(
             project=record.project, by=user, what=f"the folder of run {record.number}", subjects=subjects_of(record)
         )
@@ -51,35 +56,39 @@ class RunFolder(Kind):
         record_sightings(user=user, project=record.project, kind=Sighting.Kind.CHARACTER, targets=characters)
 
     def files(self, record: Run) -> Iterator[File]:
-        results = results_of(record)
-        instrument, data = results.instrument, results.data
+        instrument = INSTRUMENTS[record.instrument]
+        firsts = list(
+            record.items.order_by("subject_name", "subject").distinct("subject_name", "subject").only(*_OF_A_SUBJECT)
+        )
+        people = people_without_answers(record, instrument.battery(record), [each.subject for each in firsts])
         described, others = sheets.SHEETS, sheets.OTHER_FILES
-        if data.people:
+        if people:
             described, others = [*described, *run_people.SHEETS], others | run_people.OTHER_FILES
-            yield from run_people.people_files(data.people)
-        yield codebook(title=str(record), about=_about(record, data), sheets=described, others=others)
+            yield from run_people.people_files(people)
+        yield codebook(title=str(record), about=_about(record, people), sheets=described, others=others)
         yield json_file(sheets.PARAMETERS, _parameters(record, instrument))
         yield json_file(sheets.MATERIALS, record.materials)
-        if data.human_sample:
-            yield json_file(sheets.HUMAN_SAMPLE, data.human_sample)
-        yield sheets.CONDITIONS.file(_conditions(data))
-        yield sheets.SUBJECTS.file(_subjects(data))
-        yield sheets.ITEMS.file(_item(item, instrument) for item in data.items)
+        if instrument.has_human_sample and (sample := instrument.human_sample(load_run_data(record, scorer=""))):
+            yield json_file(sheets.HUMAN_SAMPLE, sample)
+        yield sheets.CONDITIONS.file(_conditions(record))
+        yield sheets.SUBJECTS.file(_subjects(firsts))
+        yield sheets.ITEMS.file(_item(item, instrument) for item in lean_items(record.items.all()))
         yield sheets.TRIALS.file(_trials(record, instrument))
         yield sheets.TRACES.file(_traces(record))
         yield from _agents_and_prompts(record)
         yield from _calls_and_blocks(record)
-        yield from report_files(report_of(results))
+        kept = RunReport.of(record).stored("whole")
+        yield from report_files(kept["sections"] if kept else report_of(results_of(record)))
 
     def problems(self, folder: Folder) -> Iterator[str]:
         return run_problems(folder)
 
 
-def _about(run: Run, data: RunData) -> str:
+def _about(run: Run, people: People | None) -> str:
     about = (
         "A run of Simulacra. Every answer in it is a language model's. The credits and licences are in subjects.csv."
     )
-    if data.people:
+    if people:
         about += " **The exception is `people/`, which holds real participants' own answers and subgroups.**"
     if run.job.status != run.job.Status.FINISHED:
         about += f" **The run was not complete** ({run.job.status}): a trial with no outcome has no response."
@@ -101,14 +110,14 @@ def _parameters(run: Run, instrument: Instrument) -> dict[str, Any]:
     }
 
 
-def _conditions(data: RunData) -> Iterator[dict[str, Any]]:
-    for each in data.conditions:
+def _conditions(run: Run) -> Iterator[dict[str, Any]]:
+    for each in run.conditions.select_related("model__endpoint"):
         provider = "local" if each.model.endpoint.is_embedded else each.model.endpoint.provider
         yield {"condition": each.label, "method": each.method, "model": each.model.name, "provider": provider}
 
 
-def _subjects(data: RunData) -> Iterator[dict[str, Any]]:
-    items = {item.subject: item for item in data.items}.values()
+def _subjects(items: list[Item]) -> Iterator[dict[str, Any]]:
+    """From one item of each."""
     versions = CharacterVersion.objects.defer("data").in_bulk(filter(None, (item.version_id for item in items)))
     for item in items:
         version = versions.get(item.version_id)
@@ -180,28 +189,25 @@ def _agents_and_prompts(run: Run) -> Iterator[File]:
 
 def _calls_and_blocks(run: Run) -> Iterator[File]:
     """The ledger's digests are salted, so blocks go by a plain checksum that a reader can confirm."""
-    # A series of trials is one item of the job, and its steps start with the key of the item asked.
-    trials: dict[str, dict[str, UUID]] = defaultdict(dict)
-    asked = Trial.objects.filter(condition__run=run).values_list("pk", "job_item", "item__key", "item__series")
-    for pk, job_item, key, series in asked.iterator(BATCH):
-        trials[str(job_item)][f"{key}: " if series else ""] = pk
     checksums: dict[str, str] = {}
+    models = dict(LanguageModel.objects.values_list("pk", "name"))
 
     def calls() -> Iterator[dict[str, Any]]:
         # The calls about someone who withdrew have lost their text and their trials.
         ledger = run.job.ledger.exclude(fingerprint="", messages=[])
-        for batch in _batches(ledger.select_related("model").order_by("pk").iterator(BATCH)):
+        for batch in _batches(ledger.defer("subjects").order_by("pk").iterator(BATCH)):
             parts = (part for call in batch for each in call.messages for part in each["parts"])
             new = {part["block"] for part in parts if isinstance(part, dict)} - checksums.keys()
             for digest, text in Block.objects.filter(pk__in=new).order_by("pk").values_list("pk", "text"):
                 checksums[digest] = hashlib.sha256(text.encode()).hexdigest()
+            trials = _trials_called_for(batch)
             for call in batch:
                 start = max((each for each in trials[call.item] if call.step.startswith(each)), key=len, default="")
                 yield {
                     **vars(call),
                     "trial": trials[call.item].get(start),
                     "step": call.step.removeprefix(start),
-                    "model": call.model.name,
+                    "model": models[call.model_id],
                     "messages": [{"role": each["role"], "parts": named(each["parts"])} for each in call.messages],
                     "cost": None if call.cost is None else float(call.cost),
                     "sent_at": call.created_at.isoformat(),
@@ -218,6 +224,15 @@ def _calls_and_blocks(run: Run) -> Iterator[File]:
 
     yield sheets.CALLS.file(calls())
     yield sheets.BLOCKS.file(blocks())
+
+
+def _trials_called_for(calls: list[Call]) -> dict[str, dict[str, UUID]]:
+    """By the job's item and the start of the step. A series is one item, and its steps start with each key asked."""
+    trials: dict[str, dict[str, UUID]] = defaultdict(dict)
+    asked = Trial.objects.filter(job_item__in={call.item for call in calls})
+    for pk, job_item, key, series in asked.values_list("pk", "job_item", "item__key", "item__series"):
+        trials[str(job_item)][f"{key}: " if series else ""] = pk
+    return trials
 
 
 def _batches(things: Iterable[Thing]) -> Iterator[list[Thing]]:

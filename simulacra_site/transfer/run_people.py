@@ -6,7 +6,7 @@ from datetime import date
 from uuid import UUID
 
 from experiments.validation.batteries import Battery
-from experiments.validation.people import People, Said
+from experiments.validation.people import People, Said, said_by
 from simulacra_site.errors import UserError
 from simulacra_site.transfer.folders.kinds import File
 from simulacra_site.transfer.folders.reading import Folder, reading_at
@@ -35,7 +35,8 @@ OTHER_FILES = {LEFT_OUT: "Items that demographic agents are built from, and coun
 
 def people_files(people: People) -> Iterator[File]:
     yield GROUPS.file({"subject": subject, "groups": dict(own)} for subject, own in people.groups.items())
-    yield ANSWERS.file({**each._asdict(), "answer": as_json(each.value), "date": each.on} for each in people.answers)
+    answers = said_by(people.battery, people.groups)
+    yield ANSWERS.file({**each._asdict(), "answer": as_json(each.value), "date": each.on} for each in answers)
     yield json_file(LEFT_OUT, {"demographic": list(people.demographic), "reworded": people.reworded})
 
 

@@ -8,6 +8,7 @@ from experiments.instruments.registry import INSTRUMENTS
 from experiments.reports.on_page import trials_address
 from experiments.reports.report import report_of
 from experiments.results import compute_results, results_of
+from experiments.validation import stored
 from simulacra_site.transfer.folders.verifying import verify_folder
 from tests.results.designs import small_designs
 from tests.results.running import with_mishaps
@@ -15,11 +16,16 @@ from tests.results.running import with_mishaps
 
 @pytest.mark.parametrize("instrument", INSTRUMENTS)
 def test_a_report_opens_its_trials_and_its_export_verifies(
-    instrument, run, export, project, researcher, signed_in, fake_model, django_assert_num_queries
+    instrument, run, export, project, researcher, signed_in, fake_model, django_assert_num_queries, monkeypatch
 ):
     fake_model.reply = with_mishaps
     for number, design in enumerate(small_designs(instrument, project, researcher)):
         done = run(instrument=instrument, **design)
+        afresh = _report_on(signed_in.get(done.get_absolute_url()))
+        with monkeypatch.context() as large:
+            large.setattr(stored, "FEWEST_TRIALS_STORED", 1)
+            stored.report_for(done)
+            assert _report_on(signed_in.get(done.get_absolute_url())) == afresh
         folder = export(done, str(number))
 
         with django_assert_num_queries(0):
@@ -27,8 +33,12 @@ def test_a_report_opens_its_trials_and_its_export_verifies(
 
         assert verdict.problems == []
         assert verdict.checked["trials"] == len(results_of(done).data.observations) and verdict.checked["figures"]
-        assert signed_in.get(done.get_absolute_url()).status_code == 200
         assert_links_open_the_right_trials(done, signed_in)
+
+
+def _report_on(page):
+    assert page.status_code == 200
+    return page.text.partition("<h1>")[2]
 
 
 def assert_links_open_the_right_trials(run, client):

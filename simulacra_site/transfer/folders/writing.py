@@ -67,6 +67,8 @@ def _files(kind: Kind, record: Any) -> Iterator[Iterator[File]]:
         if is_outermost:
             # Answers may still be arriving, and the figures must follow from the very rows that are written.
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        # Every cursor here is read to its end, so none should be planned for its first rows.
+        connection.cursor().execute("SET LOCAL cursor_tuple_fraction = 1")
         record = kind.records(record.project).get(pk=record.pk)
         yield _with_checksums(chain([_manifest(kind, record)], kind.files(record)))
 
