@@ -111,6 +111,10 @@ def answers_of(study: Study) -> list[Answer]:
     return list(answers.order_by("case__name", "case__character_id", "number", "arm__position"))
 
 
+def count_answers(study: Study) -> int:
+    return Answer.objects.filter(arm__study=study).count()
+
+
 def arms_of(study: Study) -> list[Arm]:
     """The methods that are compared, which says nothing of any answer."""
     return list(Arm.objects.filter(study=study).select_related("condition__model__endpoint"))

@@ -140,16 +140,20 @@ class PrepareReport(Task):
     runs_when_archived = True
 
     async def perform(self, item: Item, loaded: str) -> None:
-        path, *arguments = self.job.arguments["report"].split(" ")
-        report = import_string(path)(self.job.project_id, *arguments)
         # In a thread of its own, so that the job's lease goes on being renewed.
-        await asyncio.to_thread(_renew, report)
+        await asyncio.to_thread(_renew, report_of_job(self.job))
 
     def store(self, results: Sequence[tuple[Item, None]]) -> None:
         """`renew` has stored it. It is only a copy, so making it twice does no harm."""
 
 
 _TASK = f"{__name__}.{PrepareReport.__name__}"
+
+
+def report_of_job(job: Job) -> Keepable:
+    path, *arguments = job.arguments["report"].split(" ")
+    report: Keepable = import_string(path)(job.project_id, *arguments)
+    return report
 
 
 def _renew(report: Keepable) -> None:

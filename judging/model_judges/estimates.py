@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -11,12 +11,14 @@ from uuid import UUID
 from django.db import transaction
 
 from experiments.estimates import FEWEST_INPUT_SHARE
+from judging.draft_summary import OfDraft
 from judging.model_judges import asking
 from judging.model_judges.seating import open_rehearsal
 from judging.model_judges.work import waiting_tasks
 from judging.models import Kind, Packet, Side, Study
 from judging.seats import unwritten_seats
 from simulacra_site.accounts.models import User
+from simulacra_site.errors import UserError
 from simulacra_site.llm.adaptations import MAX_COMPLETION_TOKENS, REASONING_TOKENS
 from simulacra_site.llm.models import LanguageModel
 from simulacra_site.llm.prompts import estimate_tokens
@@ -49,6 +51,31 @@ def estimate_rehearsal(*, of: Study, model: LanguageModel, by: User) -> WorkEsti
         found = estimate_waiting(study)
         transaction.set_rollback(True)
     return found
+
+
+class RehearsalEstimate(OfDraft):
+    """Its arguments are the ids of a study, a model and whoever asks. Its one part is "page": see `estimate_from`."""
+
+    def title(self) -> str:
+        return f"what a rehearsal of study {self.study().number} would take"
+
+    def sources(self) -> list[Any]:
+        model = LanguageModel.objects.filter(pk=self.arguments[1]).values()
+        return [*super().sources(), list(model), list(model.values_list("endpoint__is_retired"))]
+
+    def work_out(self) -> dict[str, Any]:
+        model, by = LanguageModel.objects.get(pk=self.arguments[1]), User.objects.get(pk=self.arguments[2])
+        try:
+            found = estimate_rehearsal(of=self.study(), model=model, by=by)
+        except UserError as error:
+            return {"page": {"problem": str(error)}}
+        return {"page": {**asdict(found), "cost": found.cost and list(map(str, found.cost))}}
+
+
+def estimate_from(part: dict[str, Any]) -> WorkEstimate:
+    if "problem" in part:
+        raise UserError(part["problem"])
+    return WorkEstimate(**{**part, "cost": part["cost"] and tuple(map(Decimal, part["cost"]))})
 
 
 def _waiting(study: Study) -> Iterator[Planned]:

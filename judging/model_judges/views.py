@@ -9,13 +9,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from judging import key
-from judging.model_judges.estimates import WorkEstimate, estimate_rehearsal, estimate_waiting
+from judging.model_judges.estimates import RehearsalEstimate, WorkEstimate, estimate_from, estimate_waiting
 from judging.model_judges.forms import ModelForm, ShadowForm, StartForm
 from judging.model_judges.notes import model_notes
 from judging.model_judges.seating import add_shadows, rehearse
 from judging.model_judges.work import give_up, jobs_of, start_judging
 from judging.models import Study
-from judging.views.lookup import refusal_in, study_of
+from judging.views.lookup import preparing_page, refusal_in, study_of
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
@@ -35,8 +35,11 @@ def rehearsal(request: ProjectRequest, study_id: UUID) -> HttpResponse:
         "imported": [arm.label for arm in key.arms_of(study) if arm.condition is None],
         "earlier": key.studies_of(key.source_of(study).run).filter(is_rehearsal=True)[:5],
     }
+    asked = RehearsalEstimate(study.project_id, *(str(each.pk) for each in (study, model, request.user)))
+    if isinstance(found := None if choice.errors else asked.part_or_job("page", by=request.user), Job):
+        return preparing_page(request, study, found)
     try:
-        estimate = None if choice.errors else estimate_rehearsal(of=study, model=model, by=request.user)
+        estimate = found and estimate_from(found)
     except UserError as error:
         estimate, context["problem"] = None, str(error)
     if estimate:

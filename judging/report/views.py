@@ -22,7 +22,7 @@ from judging.report.data import GUESS, TASKS, Counting, Rating, StudyData
 from judging.report.loading import each_with_texts, load_study, longest_text, why_all_is_withheld, with_texts
 from judging.report.stored import StudyReport, data_from
 from judging.report.tidy import tidy_columns, tidy_rows, why_not_counted
-from judging.views.lookup import study_of
+from judging.views.lookup import preparing_page, study_of
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
@@ -42,7 +42,7 @@ def report(request: ProjectRequest, study_id: UUID) -> HttpResponse:
         return render(request, "judging/report/report.html", {"study": study, "withheld": withheld})
     found = StudyReport.of(study, counting).part_or_job("whole" if "table" in request.GET else "page", by=request.user)
     if isinstance(found, Job):
-        return _preparing(request, study, found)
+        return preparing_page(request, study, found)
     ratings_page = reverse("studies:ratings", args=[request.project.pk, study.pk])
 
     def link(behind: Mapping[str, Any]) -> str:
@@ -79,7 +79,7 @@ def ratings(request: ProjectRequest, study_id: UUID) -> HttpResponse:
     if not (kept := StudyReport.of(study, counting)).is_large():
         data = load_study(study, with_jung=False)
     elif isinstance(found := kept.part_or_job("ratings", by=request.user), Job):
-        return _preparing(request, study, found)
+        return preparing_page(request, study, found)
     else:
         data = data_from(found)
     try:
@@ -136,10 +136,6 @@ def _ratings_file(request: ProjectRequest, study: Study, counting: Counting, nam
         # It may have to be refused, which cannot be done halfway.
         return [write_xlsx(tidy_columns(data), rows)]
     return xlsx_pieces(tidy_columns(data), rows)
-
-
-def _preparing(request: ProjectRequest, study: Study, job: Job) -> HttpResponse:
-    return render(request, "judging/report/report.html", {"study": study, "preparing": job})
 
 
 def _counting(request: ProjectRequest) -> Counting:

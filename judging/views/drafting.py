@@ -7,14 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from judging import key
+from judging.draft_summary import DraftSummary
 from judging.forms import ImportForm, SettingsForm, UnansweredForm
 from judging.imported import HEADER, blank_rows, import_answers, remove_imported
 from judging.models import Study
 from judging.selection import decide, select
 from judging.studies import change_settings
-from judging.views.lookup import refusal_as_message, refusal_in, study_of
+from judging.views.lookup import preparing_page, refusal_as_message, refusal_in, study_of
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
+from simulacra_site.jobs.models import Job
 from simulacra_site.pages.forms import submitted
 from simulacra_site.tables.writer import write_csv, write_xlsx
 
@@ -42,12 +44,13 @@ def answers(request: ProjectRequest, study_id: UUID) -> HttpResponse:
     if arm := next((each for each in arms if str(each.pk) == request.POST.get("remove")), None):
         remove_imported(arm=arm, by=request.user)
         return redirect(request.path)
-    selection = select(study)
+    if isinstance(summary := DraftSummary.of(study).part_or_job("page", by=request.user), Job):
+        return preparing_page(request, study, summary)
     rows = [
         (
             arm,
-            sum(answer.arm_id == arm.pk for answer in selection.shown),
-            [(reason, count) for label, reason, count in selection.omissions if label == arm.label],
+            summary["shown_by_arm"].get(str(arm.pk), 0),
+            [(reason, count) for label, reason, count in summary["omissions"] if label == arm.label],
         )
         for arm in arms
     ]
@@ -71,20 +74,17 @@ def scan(request: ProjectRequest, study_id: UUID) -> HttpResponse:
     study = study_of(request, study_id)
     if study.status != Study.Status.DRAFT:
         return redirect(study)
-    selection = select(study)
     if request.method == "POST":
         with refusal_as_message(request):
-            for finding, before in selection.findings:
+            for finding, before in select(study).findings:
                 choice, reason = request.POST.get(finding.id), request.POST.get(f"{finding.id}:reason", "").strip()
                 if choice and (before is None or (before.choice, before.reason) != (choice, reason)):
                     decide(study=study, finding=finding, choice=choice, reason=reason[:2000], by=request.user)
             messages.success(request, "Your decisions are recorded.")
         return redirect(request.path if select(study).undecided else study.get_absolute_url())
-    findings = [
-        (finding, decision, [(answer, selection.shown.get(answer)) for answer in finding.answers[:20]])
-        for finding, decision in selection.findings
-    ]
-    return render(request, "judging/scan.html", {"study": study, "findings": findings})
+    if isinstance(summary := DraftSummary.of(study).part_or_job("page", by=request.user), Job):
+        return preparing_page(request, study, summary)
+    return render(request, "judging/scan.html", {"study": study, "findings": summary["findings"]})
 
 
 @allow(Role.RESEARCHER)

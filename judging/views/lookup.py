@@ -7,7 +7,8 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
 
 from judging import key
 from judging.models import Study
@@ -15,6 +16,7 @@ from simulacra_site.accounts.access import ProjectRequest
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Sighting
 from simulacra_site.errors import UserError
+from simulacra_site.jobs.models import Job
 
 
 def study_of(request: ProjectRequest, study_id: UUID) -> Study:
@@ -41,3 +43,7 @@ def refusal_as_message(request: ProjectRequest) -> Iterator[None]:
         yield
     except UserError as error:
         messages.error(request, str(error))
+
+
+def preparing_page(request: ProjectRequest, study: Study, job: Job) -> HttpResponse:
+    return render(request, "judging/preparing.html", {"study": study, "preparing": job})

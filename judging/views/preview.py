@@ -8,16 +8,16 @@ from django.shortcuts import redirect, render
 
 from judging.desk.reading import StoryTest
 from judging.desk.screens import PRACTICE, guidelines_for, question_about, story_screen, task_screen
+from judging.draft_summary import DraftSummary
 from judging.models import Kind, Side, Study
-from judging.opening import first_packets, guess_options
 from judging.qualification import questions_for
 from judging.seats import ATTEMPTS
-from judging.selection import select
-from judging.views.lookup import study_of
+from judging.views.lookup import preparing_page, study_of
 from judging.wording import SCORES
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
+from simulacra_site.jobs.models import Job
 
 
 @allow(Role.RESEARCHER)
@@ -25,11 +25,14 @@ def preview(request: ProjectRequest, study_id: UUID, side: str) -> HttpResponse:
     study = study_of(request, study_id)
     if side not in Side.values:
         raise Http404
-    if study.status != Study.Status.DRAFT or not (selection := select(study)).shown:
+    if study.status != Study.Status.DRAFT:
         return redirect(study)
-    portfolio = next(iter(first_packets(selection)[0]))
-    case, first = portfolio.case, portfolio.content["answers"][0]
-    study.guess_options = guess_options(selection)
+    if isinstance(summary := DraftSummary.of(study).part_or_job("page", by=request.user), Job):
+        return preparing_page(request, study, summary)
+    if not (portfolio := summary["first_portfolio"]):
+        return redirect(study)
+    case, first = study.cases.get(pk=portfolio["case"]), portfolio["content"]["answers"][0]
+    study.guess_options = summary["guess_options"]
 
     def task(kind: Kind, content: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         named = {"question": question_about(kind, case.name)} if side == Side.READER else {}
@@ -51,7 +54,7 @@ def preview(request: ProjectRequest, study_id: UUID, side: str) -> HttpResponse:
         pages["Writing"] = task(Kind.REACT, {"scenario": first["scenario"]})
         pages["Scoring"] = task(Kind.FIT, {"statement": "(One of an observer’s statements goes here.)"})
     else:
-        pages["Writing"] = task(Kind.DESCRIBE, portfolio.content)
+        pages["Writing"] = task(Kind.DESCRIBE, portfolio["content"])
         pages["Scoring"] = task(Kind.SIMILARITY, {**first, "reaction": "(A reader’s reaction goes here.)"})
         if study.guesses:
             pages["Guessing"] = task(Kind.GUESS, first)

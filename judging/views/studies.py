@@ -11,16 +11,16 @@ from django.views.decorators.http import require_POST
 
 from judging import key
 from judging.board import board_of
+from judging.draft_summary import DraftSummary
 from judging.forms import NewStudyForm
 from judging.models import Flag, Study
-from judging.opening import first_packets, obstacles, open_study
+from judging.opening import open_study
 from judging.panels import active_judges, seated_conflicts
-from judging.selection import select
 from judging.studies import close_study, create_study, discard_study, judgeable_runs, reopen_study, unblind_study
-from judging.views.lookup import refusal_as_message, refusal_in, study_of
-from judging.workload import estimate
+from judging.views.lookup import preparing_page, refusal_as_message, refusal_in, study_of
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
+from simulacra_site.jobs.models import Job
 from simulacra_site.pages.forms import submitted
 
 _ACTS: dict[str, tuple[Callable[..., None], str, str]] = {
@@ -57,17 +57,18 @@ def detail(request: ProjectRequest, study_id: UUID) -> HttpResponse:
 
 
 def _draft(request: ProjectRequest, study: Study) -> HttpResponse:
-    selection = select(study)
-    loads = estimate(study, *first_packets(selection))
+    if isinstance(summary := DraftSummary.of(study).part_or_job("page", by=request.user), Job):
+        return preparing_page(request, study, summary)
+    loads = summary["loads"]
     context = {
         "study": study,
         "source": key.source_of(study),
         "arms": key.arms_of(study),
         "characters": study.cases.count(),
-        "selection": selection,
-        "obstacles": obstacles(study, selection),
-        "loads": [(judge, loads[judge.pk]) for judge in active_judges(study) if judge.pk in loads],
-        "seconds": sum(load.seconds for load in loads.values()),
+        "selection": summary,
+        "obstacles": summary["obstacles"],
+        "loads": [(judge, loads[str(judge.pk)]) for judge in active_judges(study) if str(judge.pk) in loads],
+        "seconds": sum(load["seconds"] for load in loads.values()),
     }
     return render(request, "judging/draft.html", context)
 

@@ -1,21 +1,20 @@
 """The pages for importing and exporting characters."""
 
-import tempfile
 from datetime import date
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import FileResponse, HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from simulacra_site.accounts.access import ProjectRequest, allow
+from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
 from simulacra_site.pages.forms import submitted
 from simulacra_site.transfer import limits
-from simulacra_site.transfer.exporting import exported_files, write_zip
+from simulacra_site.transfer.exporting import exported_zip
 from simulacra_site.transfer.forms import TOO_LARGE, ExportForm, RepositoryForm, UploadForm
 from simulacra_site.transfer.importing import record_report_seen, start_import
 from simulacra_site.transfer.models import Import
@@ -39,7 +38,7 @@ def _upload(request: ProjectRequest) -> HttpResponse:
     by_address = submitted(request, "url")
     sends_file = request.method == "POST" and by_address is None
     file_form = UploadForm(request.POST, request.FILES) if sends_file else UploadForm()
-    url_form = RepositoryForm(by_address)
+    url_form = RepositoryForm(by_address, user=request.user)
     if file_form.is_valid():
         return redirect(start_import(project=request.project, user=request.user, upload=file_form.cleaned_data["file"]))
     if url_form.is_valid():
@@ -55,27 +54,23 @@ def result(request: ProjectRequest, import_id: UUID) -> HttpResponse:
         record_report_seen(found.report, project=request.project, user=request.user)
     context: dict[str, object] = {"import": found, "report": found.report, "job": found.job}
     if found.refusal and not found.is_upload:
-        context["url_form"] = RepositoryForm(initial={"url": found.source})
+        context["url_form"] = RepositoryForm(user=request.user, initial={"url": found.source})
     return render(request, "transfer/result.html", context)
 
 
 @allow(Role.RESEARCHER)
+@even_if_archived
 def export(request: ProjectRequest) -> HttpResponseBase:
     form = ExportForm(submitted(request), project=request.project, ticked=request.GET.getlist("character"))
     if form.is_valid():
         chosen, layout = set(form.cleaned_data["characters"]), form.cleaned_data["layout"]
         versions = [version for key, version in form.versions.items() if key in chosen]
-        # The response closes it.
-        archive = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            write_zip(
-                exported_files(versions=versions, layout=layout, project=request.project, user=request.user), archive
-            )
+            pieces = exported_zip(versions=versions, layout=layout, project=request.project, user=request.user)
         except UserError as error:
-            archive.close()
             form.add_error(None, str(error))
         else:
-            archive.seek(0)
-            return FileResponse(archive, as_attachment=True, filename=f"characters-{layout}-{date.today()}.zip")
+            disposition = f'attachment; filename="characters-{layout}-{date.today()}.zip"'
+            return StreamingHttpResponse(pieces, "application/zip", headers={"Content-Disposition": disposition})
     licences = sorted({version.licence for version in form.versions.values()} - {""})
     return render(request, "transfer/export.html", {"form": form, "licences": licences})

@@ -5,15 +5,22 @@ import re
 import pytest
 
 from experiments.reports import downloads
+from experiments.reports.keeping import report_of_job
+from judging import draft_summary
+from judging.draft_summary import DraftSummary
 from judging.models import Task
+from judging.opening import open_study
+from judging.panels import draw_panels
 from judging.pool import exclude_judge
 from judging.report import stored
 from judging.report.data import Counting
 from judging.report.stored import StudyReport
+from judging.selection import decide, select
 from judging.studies import close_study, reopen_study, unblind_study
 from simulacra_site.accounts.roles import grant
+from simulacra_site.jobs.models import Job
 from simulacra_site.tables.reader import read_table
-from tests.judging.building import finish, judge_named
+from tests.judging.building import finish, judge_named, make_draft, make_run
 from tests.judging.report.reading import address, stored_scores, varied
 
 
@@ -63,6 +70,32 @@ def test_whatever_changes_a_figure_or_a_disclosure_retires_a_copy(study, researc
         assert report.stamp() == before
         change()
         assert report.stamp() != before
+
+
+def test_a_large_draft_shows_its_copy_until_a_decision_or_a_draw(researcher, staff, monkeypatch):
+    study = make_draft(
+        make_run(researcher, answer=lambda version, method, *_: f"**Well**, {method == 'macm' and '<s>'}.")
+    )
+    addresses = [study.get_absolute_url() + rest for rest in ("", "answers/", "scan/", "preview/reader/", "rehearse/")]
+
+    def pages():
+        return [re.sub(r'value="\w{64}"', "", staff.get(each).text) for each in addresses]
+
+    afresh, summary = pages(), DraftSummary.of(study)
+    monkeypatch.setattr(draft_summary, "FEWEST_ANSWERS_STORED", 1)
+    assert all('id="preparing"' in each for each in pages())
+    for job in Job.objects.filter(status__in=Job.ACTIVE):
+        report_of_job(job).renew()
+    assert pages() == afresh and "To decide" in afresh[2]
+
+    for change in (
+        lambda: decide(study=study, finding=select(study).undecided[0], choice="strip", by=researcher),
+        lambda: draw_panels(study=study, by=researcher, per_side=2, seed=5),
+        lambda: open_study(study=study, by=researcher),
+    ):
+        summary.renew()
+        change()
+        assert summary.stored("page") is None
 
 
 def test_a_large_table_of_ratings_is_streamed_whole(closed, staff, monkeypatch):
