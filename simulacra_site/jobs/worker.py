@@ -87,6 +87,9 @@ class Worker(SimpleWorker):
         finally:
             _shutting_down.set()
 
+    def subscribe(self) -> None:
+        """Nothing sends RQ's commands, and the thread that listens for them can hold up a stop for a minute."""
+
     def handle_warm_shutdown_request(self) -> None:
         _shutting_down.set()
         super().handle_warm_shutdown_request()
