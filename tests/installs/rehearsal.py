@@ -63,7 +63,7 @@ def sign_in(page, address):
 def use(stack, page, address):
     link = simulacra(stack, "link").decode().strip()
     page.goto(link)
-    page.get_by_role("button", name="Sign in as").click()
+    page.wait_for_url("**/p/*/")
     page.goto(f"{address}/account/")
     page.fill("[name=email]", EMAIL)
     page.get_by_role("button", name="Save").click()
@@ -127,6 +127,7 @@ def rehearse(stack, page):
     assert [line for line in logs.splitlines() if not line.startswith("{")] == []
     assert link.split("/")[-2] not in logs
     print(f"All {len(logs.splitlines())} lines of their logs are JSON, and none holds the link.")
+    assert set(stack.stop(*SITE)) == {0}
 
 
 def main():

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from simulacra_site.local.postgres import Postgres
@@ -129,7 +130,11 @@ class Stack:
         for (service, _), process in stopping.items():
             # The image of PostgreSQL asks for its fast shutdown too.
             process.send_signal(signal.SIGINT if service == "postgres" else signal.SIGTERM)
-        return [process.wait(30) for process in stopping.values()]
+        for process in stopping.values():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(30)
+            process.kill()
+        return [process.wait() for process in stopping.values()]
 
     def log(self, service, replica=0):
         return (self.folder / f"{service}-{replica}.log").read_text()
