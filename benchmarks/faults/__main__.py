@@ -21,9 +21,7 @@ from simulacra_site.local.notices import notice
 @click.option("--seed", default=1, show_default=True, help="Chooses each fault's kind, victim and delay.")
 @click.option("--stacks", type=click.IntRange(1, 16), default=1, show_default=True, help="That share the faults.")
 @click.option("--kind", "kinds", type=click.Choice(list(KINDS)), multiple=True, default=list(KINDS), help="Only these.")
-@click.option(
-    "--outage", "outage_seconds", type=click.FloatRange(1, 180), default=60, help="An endpoint's, in seconds."
-)
+@click.option("--outage", "outage_seconds", type=click.FloatRange(1, 180), default=60, help="An endpoint's, in s.")
 @click.option("--first-port", type=click.IntRange(1024, 65000), help="Stacks take it and the next. Otherwise any free.")
 @click.option("--logs", type=click.Path(path_type=Path), help="A new folder to work in, where the logs are kept.")
 def main(logs: Path | None, **options: Any) -> None:

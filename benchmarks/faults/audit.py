@@ -38,7 +38,8 @@ RESULTS = {
             WHERE stage.draft_id = %s""",
     },
     "runs": {
-        "runs of its name": "SELECT name FROM experiments_run WHERE name = (SELECT name FROM experiments_run WHERE id = %s)",
+        "runs of its name": """
+            SELECT name FROM experiments_run WHERE name = (SELECT name FROM experiments_run WHERE id = %s)""",
         "responses": """
             SELECT item.subject_name, item.key, condition.label, trial.repetition, response.outcome, response.text,
                 response.answer::text, response.trace::text, response.degraded, score.value
@@ -172,14 +173,7 @@ def check_payments(
             unused.remove(fault)
             repeats -= 1
         if repeats > 0:
-            before = [each for each in faults if each.struck <= tries[-1].began][-1:]
-            times = [
-                (round(each.began - fault.struck, 1), round(each.ended - fault.struck, 1))
-                for fault in before
-                for each in tries
-            ]
-            after = f", at {times} s from “{before[0].kind}”" if before else ""
-            yield Violation("paid", f"Call {call} was paid for {len(tries)} times{after}.")
+            yield Violation("paid", f"Call {call} was paid for {len(tries)} times{_when(tries, faults)}.")
     for fault in faults:
         if fault.calls_repeated > fault.most_in_flight:
             said = f"{fault.calls_repeated} calls were paid for again, and {fault.most_in_flight} can be in flight"
@@ -192,3 +186,11 @@ def _was_in_flight(payment: Payment, fault: Fault) -> bool:
 
 def _parts(earlier: Payment, later: Payment, fault: Fault) -> bool:
     return earlier.began <= fault.exposed_until and later.began >= fault.struck
+
+
+def _when(tries: Sequence[Payment], faults: Sequence[Fault]) -> str:
+    for fault in reversed(faults):
+        if fault.struck <= tries[-1].began:
+            spans = (f"{each.began - fault.struck:.1f} to {each.ended - fault.struck:.1f}" for each in tries)
+            return f", at {' and '.join(spans)} s from “{fault.kind}”"
+    return ""

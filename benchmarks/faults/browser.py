@@ -33,7 +33,7 @@ class Page:
         return list(self.tree.xpath(xpath, **variables))
 
     def text(self, xpath: str) -> str:
-        return " ".join(" ".join(each.text_content() for each in self.find(xpath)).split())
+        return " ".join(word for each in self.find(xpath) for text in each.itertext() for word in text.split())
 
     def choice(self, label: str) -> str:
         """The value of the box or option whose label holds these words."""

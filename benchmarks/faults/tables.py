@@ -14,7 +14,7 @@ INVARIANTS = {
     "lost": "Nothing acknowledged is lost",
     "doubled": "Nothing is doubled",
     "different": "Results equal the undisturbed run's",
-    "paid": "Only calls in flight were paid for twice",
+    "paid": "Only calls in flight were paid for twice, embeddings apart",
     "help": "No job waits for a person",
     "slow": f"Work goes on within {RECOVERY_SECONDS} s",
     "stuck": "All work is finished, and no process is left",
@@ -24,7 +24,8 @@ ACKNOWLEDGED = {"characters": "reviews", "studies": "judges' submissions", "inte
 
 def by_kind(trial: Trial) -> str:
     lines = [
-        "| Fault | Times | Services back, s | Then work goes on, s | Over 30 s | Calls paid twice | Embeddings made again | Load |",
+        "| Fault | Times | Services back, s | Then work goes on, s | Over 30 s "
+        "| Calls in flight paid twice | Embeddings made again | Load |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
     for name, kind in KINDS.items():

@@ -32,7 +32,7 @@ MOST_IN_FLIGHT = 2 * TRIALS_AT_ONCE + 8 + 3
 _PROGRESS = """
     SELECT id, title, done + (SELECT count(*) FROM llm_call WHERE job_id = job.id AND outcome <> 'error')
     FROM jobs_job job WHERE status IN ('queued', 'running')"""
-_HELD = "SELECT id, times_leased FROM jobs_item WHERE lease IS NOT NULL AND status = 'pending'"
+_HELD = "SELECT id, leased_until FROM jobs_item WHERE lease IS NOT NULL AND status = 'pending'"
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,6 @@ class Site:
         wait_for("a call to be in flight", lambda: self.endpoint.in_flight, every=0.05)
         self.lab.hurry.set()
         time.sleep(target.random.uniform(0.05, 0.4))
-        held = set(self.stack.sql(_HELD))
         threading.Timer(0.2, self.lab.hurry.clear).start()
         fault = Fault(kind.name, time.monotonic(), most_in_flight=MOST_IN_FLIGHT)
         self.faults.append(fault)
@@ -170,7 +169,7 @@ class Site:
         returned = time.monotonic()
         fault.services_seconds, fault.exposed_until = returned - lifted, min(fault.exposed_until, returned)
         try:
-            self._wait_for_work(fault, held, returned)
+            self._wait_for_work(fault, returned)
         finally:
             fault.work_seconds, fault.load = time.monotonic() - returned, os.getloadavg()[0]
         self.settings.tell(
@@ -179,9 +178,9 @@ class Site:
         )
         wait_for("every daemon to be running", lambda: all(map(self.stack.family, self.stack.names())))
 
-    def _wait_for_work(self, fault: Fault, held: set[tuple[object, ...]], returned: float) -> None:
-        """Until everyone has been served, every job has moved, and every item held at the fault is done or taken up."""
-        jobs = set(self.stack.sql(_PROGRESS))
+    def _wait_for_work(self, fault: Fault, returned: float) -> None:
+        """Until everyone has been served, every job has moved, and no item is left with a dead worker."""
+        jobs, held = set(self.stack.sql(_PROGRESS)), set(self.stack.sql(_HELD))
 
         def has_gone_on() -> bool:
             if not all(thread.is_alive() for thread in self._threads):
