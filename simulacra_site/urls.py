@@ -42,15 +42,19 @@ in_project: list[URLPattern | URLResolver] = [
     path("agreement/", agreement_page, name="agreement"),
 ]
 
+handler400 = "simulacra_site.pages.sizes.bad_request"
+
 urlpatterns = [
     path("", dashboard.home, name="home"),
     path("health", dashboard.health, name="health"),
     path("", include((accounts.own, "accounts"))),
+    path("administration/", include("simulacra_site.dashboard.administration.urls")),
     path("models/", include((models, "models"))),
     path("answer/<token>/", include((waves.answering, "answering"))),
     path("judge/", include("judging.desk.urls")),
     path("take-part/<token>/", include((interviews.participants, "interview"))),
     path("me/<token>/", include((privacy.own, "privacy"))),
     path("bank/", include((privacy.bank, "bank"))),
+    path("api/", include("simulacra_site.api.urls")),
     path("p/<int:project>/", include(in_project)),
 ]

@@ -23,6 +23,7 @@ from simulation.models import Conversation
 # Downloads that hold no participant, or that record themselves. Any other is recorded.
 NOT_RECORDED = (
     "agreement",
+    "api:",
     "workshop:",
     "studies:",
     "interviews:script",

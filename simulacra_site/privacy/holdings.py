@@ -83,6 +83,7 @@ HOLDINGS: dict[str, Holding] = {
     "privacy.Member": DELETED,
     "privacy.LostUse": DELETED,
     "privacy.Release": DELETED,
+    "api.Completion": DELETED,
     "privacy.Withdrawal": KEPT,
     "privacy.Export_people": KEPT,
 }
@@ -97,7 +98,7 @@ UNLINKED: dict[str, str] = {
     "Accounts and settings; participants have no account": """
         auth.Permission auth.Group auth.Group_permissions contenttypes.ContentType sessions.Session
         django_rq.Dashboard accounts.Project accounts.User accounts.Membership accounts.Link llm.Endpoint
-        llm.LanguageModel privacy.Bank privacy.Access""",
+        llm.LanguageModel privacy.Bank privacy.Access api.Token api.Hold api.Receipt""",
     "What researchers wrote or chose": """
         interviews.Population sittings.Script sittings.Round sittings.ConsentForm sittings.Quota simulation.PromptSet
         experiments.Condition library.Entry library.Version validation.DemographicItem matches.RepeatedGame

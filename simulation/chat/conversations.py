@@ -29,6 +29,19 @@ LONGEST_MESSAGE = 8000
 Row = TypeVar("Row", bound=models.Model)
 
 
+def start_chosen(
+    *, project: Project, by: User, chosen: Sequence[CharacterVersion | Participant], setups: Sequence[Setup], topic: str
+) -> Conversation:
+    """A conversation with one, or a focus group of several."""
+    if len(chosen) == 1:
+        return start_conversation(project=project, by=by, version=chosen[0], setups=setups)
+    if not chosen:
+        raise UserError("Choose at least one character or participant.")
+    if len(setups) > 1 or not topic:
+        raise UserError("Several speakers make a focus group, which needs a topic, one method and one model.")
+    return start_group(project=project, by=by, versions=chosen, setup=setups[0], topic=topic)
+
+
 def start_conversation(
     *,
     project: Project,

@@ -12,7 +12,7 @@ from simulacra_site.accounts.models import Project, Role
 from simulacra_site.errors import UserError
 from simulacra_site.pages.forms import submitted
 from simulacra_site.text import clean_text
-from simulation.chat.conversations import start_conversation, start_group
+from simulation.chat.conversations import start_chosen
 from simulation.forms import SetupForm
 from simulation.models import Conversation, Utterance
 from simulation.subjects import CHARACTER, PERSON
@@ -54,11 +54,8 @@ def index(request: ProjectRequest) -> HttpResponse:
 
 def _start(request: ProjectRequest, form: StartForm) -> Conversation:
     data = form.cleaned_data
-    versions, setups, topic = [*data["characters"], *data["participants"]], form.setups(), data["topic"]
-    if not versions:
+    if not (chosen := [*data["characters"], *data["participants"]]):
         raise UserError(f"Choose at least one character{' or participant' * form.offers_people}.")
-    if len(versions) == 1:
-        return start_conversation(project=request.project, by=request.user, version=versions[0], setups=setups)
-    if len(setups) > 1 or not topic:
-        raise UserError("Several speakers make a focus group, which needs a topic, one method and one model.")
-    return start_group(project=request.project, by=request.user, versions=versions, setup=setups[0], topic=topic)
+    return start_chosen(
+        project=request.project, by=request.user, chosen=chosen, setups=form.setups(), topic=data["topic"]
+    )

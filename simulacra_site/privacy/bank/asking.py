@@ -12,6 +12,7 @@ from experiments.library import shelf
 from experiments.library.models import Kind
 from experiments.library.questionnaires import Question, Questionnaire
 from experiments.plans import plan_run
+from simulacra_site.accounts.archiving import require_open
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
@@ -96,9 +97,10 @@ def review(*, request: Request, approve: bool, by: User, note: str = "") -> None
 
 
 def _permitted(access: Access, tier: int) -> Bank:
+    require_open(access.bank.project_id)
     bank = grants.locked(access.bank)
     access.refresh_from_db()
-    if not (bank.is_open and access.is_live and (access.tier or 0) >= tier):
+    if not (bank.is_open and access.reaches(tier)):
         raise UserError("The bank is closed, or this access has ended or does not reach that far.")
     return bank
 

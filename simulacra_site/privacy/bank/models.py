@@ -117,6 +117,9 @@ class Access(Record):
     def is_live(self) -> bool:
         return self.status == self.Status.GRANTED and self.expires_at is not None and self.expires_at > timezone.now()
 
+    def reaches(self, tier: int) -> bool:
+        return self.is_live and (self.tier or 0) >= tier
+
     @property
     def standing(self) -> str:
         return "Expired" if self.status == self.Status.GRANTED and not self.is_live else self.get_status_display()

@@ -19,13 +19,13 @@ from simulacra_site.pages.forms import submitted
 from simulacra_site.privacy.bank import asking, grants
 from simulacra_site.privacy.bank.forms import ApplicationForm, FixedForm, QuestionsForm
 from simulacra_site.privacy.bank.models import SMALLEST_GROUP, Access, Bank, Request, Tier
-from simulacra_site.privacy.bank.results import ENDED, open_to_all, results_for
-from simulacra_site.privacy.exports import record_export, subjects_of
+from simulacra_site.privacy.bank.results import ENDED, people_in_results, results_for
+from simulacra_site.privacy.exports import record_export
 
 
 def _granted(request: SignedInRequest, access_id: UUID, tier: int) -> Access:
     access = get_object_or_404(request.user.bank_accesses, pk=access_id)
-    if not access.is_live or (access.tier or 0) < tier:
+    if not access.reaches(tier):
         raise Http404
     return access
 
@@ -45,7 +45,7 @@ def index(request: SignedInRequest) -> HttpResponse:
 
 @public
 def apply(request: HttpRequest, bank_id: UUID) -> HttpResponse:
-    bank = get_object_or_404(Bank, pk=bank_id, is_open=True)
+    bank = get_object_or_404(Bank, pk=bank_id, is_open=True, project__archived_at=None)
     form = ApplicationForm(submitted(request))
     account = None if isinstance(request.user, User) else NewAccountForm(submitted(request))
     if form.is_valid() and (account is None or account.is_valid()):
@@ -109,10 +109,6 @@ def result(request: SignedInRequest, access_id: UUID, request_id: UUID) -> HttpR
 def file(request: SignedInRequest, access_id: UUID, request_id: UUID, name: str) -> HttpResponse:
     found = _own_request(request, access_id, request_id)
     response = download(results_for(found), name, prefix="agent-bank")
-    assert found.run is not None
-    subjects, kind = subjects_of(found.run), "results for groups"
-    if found.tier == Tier.OPEN:
-        subjects, kind = subjects & {each.pk for each in open_to_all(found.run)}, "individual answers"
-    what = f"{name} from the agent bank's run {found.run.number} ({kind})"
-    record_export(project=found.run.project, by=request.user, what=what, subjects=subjects)
+    what, subjects = people_in_results(found)
+    record_export(project=found.access.bank.project, by=request.user, what=f"{name} from {what}", subjects=subjects)
     return response

@@ -1,6 +1,7 @@
 """What an outside researcher may see of a request."""
 
 from collections import defaultdict
+from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 
@@ -11,6 +12,7 @@ from simulacra_site.jobs.models import Job
 from simulacra_site.privacy.bank.group_reports import group_report
 from simulacra_site.privacy.bank.models import Request, Tier
 from simulacra_site.privacy.choices import with_bank_tier
+from simulacra_site.privacy.exports import subjects_of
 
 ENDED = (Job.Status.FINISHED, Job.Status.FAILED, Job.Status.CANCELLED)
 
@@ -20,6 +22,15 @@ def results_for(request: Request) -> list[Section]:
     if run is None or request.status != Request.Status.ASKED or run.job.status not in ENDED:
         return []
     return _individual(request, run) if request.tier == Tier.OPEN else group_report(run)
+
+
+def people_in_results(request: Request) -> tuple[str, set[UUID]]:
+    """For the record of exports: what its results are, and whom they hold."""
+    assert request.run is not None
+    subjects, kind = subjects_of(request.run), "results for groups"
+    if request.tier == Tier.OPEN:
+        subjects, kind = subjects & {each.pk for each in open_to_all(request.run)}, "individual answers"
+    return f"the agent bank's run {request.run.number} ({kind})", subjects
 
 
 def open_to_all(run: Run) -> list[Participant]:

@@ -1,0 +1,1 @@
+"""The JSON API, its tokens, and characters as models on an OpenAI-compatible route."""

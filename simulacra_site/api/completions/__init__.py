@@ -1,0 +1,1 @@
+"""Agents as models: a stateless client's requests become the turns of ordinary conversations."""
