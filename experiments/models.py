@@ -105,6 +105,10 @@ class Response(AboutSubjects):
     degraded = models.BooleanField(default=False, help_text="An inner agent gave nothing, or a prompt was shortened.")
 
     class Meta:
+        indexes = [
+            models.Index(fields=["trial"], condition=models.Q(degraded=True), name="degraded_responses"),
+            models.Index(fields=["outcome"], condition=~models.Q(outcome="answered"), name="unanswered_responses"),
+        ]
         triggers = [append_only()]
 
     @property

@@ -9,14 +9,16 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Subquery
+from django.db import connection
+from django.db.models import Max, OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from experiments import rescoring
 from experiments.instruments.registry import INSTRUMENTS
-from experiments.models import Condition, Run, Score, Trial
+from experiments.models import Condition, Item, Run, Score, Trial
+from experiments.paging import BySubject, in_order_of, shares_of
 from experiments.reports.downloads import download
 from experiments.reports.on_page import shown_sections, trials_address
 from experiments.reports.stored_comparison import ComparedRuns
@@ -137,22 +139,42 @@ def pair(request: ProjectRequest, run_id: UUID) -> HttpResponse:
         get_object_or_404(Condition.objects.select_related("run"), run=own, label=form.cleaned_data[name])
         for own, name in ((run, "condition"), (other, "against"))
     ]
-    trials = Trial.objects.filter(condition__in=sides)
+    items = Item.objects.filter(run__in=[run, other])
     if tag := form.cleaned_data["tag"]:
-        trials = trials.filter(item__tags__contains=[tag])
-    first, second = (trials.filter(condition=side).values("item__subject") for side in sides)
-    trials = trials.filter(item__subject__in=first).filter(item__subject__in=second)
-    row_key = ("item__subject_name", "item__subject", "item__position", "item__text", "repetition")
-    keys = trials.order_by(*row_key).values_list(*row_key).distinct()
-    page = Paginator(keys, 50).get_page(request.GET.get("page"))
-    subjects, positions = {key[1] for key in page}, {key[2] for key in page}
+        items = items.filter(tags__contains=[tag])
+    page = Paginator(_paired_rows(sides, items), 50).get_page(request.GET.get("page"))
+    subjects, positions = {key[0] for key in page}, {key[1] for key in page}
     record_sightings(user=request.user, project=request.project, kind=Sighting.Kind.CHARACTER, targets=subjects)
     score = Score.objects.filter(response=OuterRef("pk"), scorer=INSTRUMENTS[run.instrument].scorer).values("value")
-    shown = trials.filter(item__subject__in=subjects, item__position__in=positions).annotate(score=Subquery(score))
+    shown = Trial.objects.filter(
+        condition__in=sides, item__in=items.filter(subject__in=subjects, position__in=positions)
+    ).annotate(score=Subquery(score))
     found: dict[tuple[object, ...], Trial] = {
         (each.condition_id, each.item.subject, each.item.position, each.item.text, each.repetition): each
         for each in shown.select_related("item", "response")
     }
-    rows = [(key[0], key[3], key[4], [(side, found.get((side.pk, *key[1:]))) for side in sides]) for key in page]
+    names = {each.item.subject: each.item.subject_name for each in found.values()}
+    rows = [(names[key[0]], *key[2:], [(side, found.get((side.pk, *key))) for side in sides]) for key in page]
     context = {"run": run, "sides": sides, "page": page, "rows": rows, "repeats": max(run.repeats, other.repeats)}
     return render(request, "reports/pair.html", context)
+
+
+def _paired_rows(sides: Sequence[Condition], items: QuerySet[Item]) -> BySubject:
+    """A subject, an item's position and text, and a repetition: for each that either side put to a subject of both."""
+    first, second = (shares_of(side.trials.all()) for side in sides)
+    # A condition puts every one of a subject's items, in every repetition.
+    asked = items.values("subject", "position", "text").annotate(times=Max("run__repeats"))
+    query, parameters = asked.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT subject, sum(times)::integer FROM ({query}) asked GROUP BY 1", parameters)
+        counts = dict(cursor.fetchall())
+    shared = counts.keys() & {subject for _, subject, _ in second}
+    for run in {side.run_id for side in sides}:
+        shared &= set(items.filter(run=run).values_list("subject", flat=True).distinct())
+
+    def rows_of(subjects: list[UUID]) -> QuerySet[Trial, Any]:
+        key = ("item__position", "item__text", "repetition")
+        own = Trial.objects.filter(condition__in=sides, item__in=items.filter(subject__in=subjects))
+        return own.values_list("item__subject", *key).distinct().order_by(in_order_of("item__subject", subjects), *key)
+
+    return BySubject([(name, subject, counts[subject]) for name, subject, _ in first if subject in shared], rows_of)

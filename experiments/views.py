@@ -5,7 +5,7 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.launch_views import BudgetForm
 from experiments.models import Run, Score, Trial
+from experiments.paging import BySubject, in_order_of, shares_of
 from experiments.reports.on_page import sections_on_page
 from experiments.validation.preparing import report_or_job
 from simulacra_site.accounts.access import ProjectRequest, allow
@@ -81,7 +82,7 @@ def trials(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     run = opened_run(request, run_id)
     instrument, form = INSTRUMENTS[run.instrument], TrialFilter(request.GET)
     form.is_valid()
-    page = Paginator(_filtered(run, form.cleaned_data), 50).get_page(request.GET.get("page"))
+    page = Paginator(filtered_trials(run, form.cleaned_data), 50).get_page(request.GET.get("page"))
     if instrument.scorer:
         # Questions and their answers tell of the character's life.
         shown = [trial.item.subject for trial in page]
@@ -110,17 +111,26 @@ def _scored_trials(run: Run) -> QuerySet[Trial]:
     )
 
 
-def _filtered(run: Run, wanted: dict[str, object]) -> QuerySet[Trial]:
+def filtered_trials(run: Run, wanted: dict[str, object]) -> BySubject:
+    conditions = [each for each in run.conditions.all() if wanted.get("condition") in (None, "", each.label)]
     lookups = {
-        "condition__label": wanted.get("condition"),
         "item__subject": wanted.get("subject"),
         "item__tags__contains": wanted.get("tag") and [wanted["tag"]],
     }
-    found = _scored_trials(run).filter(**{name: value for name, value in lookups.items() if value})
+    of_items = {name: value for name, value in lookups.items() if value}
+    # Naming the run as well lets the database start from its items.
+    matching = Q(condition__in=conditions, **of_items, **({"item__run": run} if of_items else {}))
     if outcome := wanted.get("outcome"):
         special = {"none": {"response__isnull": True}, "degraded": {"response__degraded": True}}
-        found = found.filter(**special.get(str(outcome), {"response__outcome": outcome}))
-    return found.order_by("item__subject_name", "item__subject", "item__position", "condition__position", "repetition")
+        matching &= Q(**special.get(str(outcome), {"response__outcome": outcome}))
+
+    def rows_of(subjects: list[UUID]) -> QuerySet[Trial]:
+        own = _scored_trials(run).filter(matching, item__run=run, item__subject__in=subjects).defer("response__trace")
+        return own.order_by(
+            in_order_of("item__subject", subjects), "item__position", "condition__position", "repetition"
+        )
+
+    return BySubject(shares_of(Trial.objects.filter(matching)), rows_of)
 
 
 @allow(Role.RESEARCHER)

@@ -44,7 +44,9 @@ class Board:
 
 def board_of(study: Study, *, on_hold: frozenset[UUID] = frozenset()) -> Board:
     judges = {judge.pk: judge for judge in study.judges.select_related("link")}
-    seats = list(Seat.objects.filter(case__study=study).select_related("case").order_by("case__name", "side", "place"))
+    in_study = Seat.objects.filter(case__study=study)
+    wanted = ("case_id", "judge_id", "side", "is_shadow", "handed_in_at", "attempts_left", "qualified_at")
+    seats = list(in_study.values_list(*wanted, named=True))
     tasks = Task.objects.filter(judge__in=list(judges), set_aside=False).values("judge")
     totals = tasks.annotate(
         done=Count("done_at"),
@@ -88,7 +90,8 @@ def board_of(study: Study, *, on_hold: frozenset[UUID] = frozenset()) -> Board:
         holds_up = sorted(held_up[judge.pk], key=lambda each: each.number)
         own_quality = quality.get(judge.pk, Quality())
         standings.append(Standing(judge, state, done, to_do, judge.pk in expecting, last, holds_up, own_quality))
-    return Board(standings, [seat for seat in seats if seat.judge_id is None and not seat.is_shadow])
+    empty = in_study.filter(judge=None, is_shadow=False).select_related("case")
+    return Board(standings, list(empty.order_by("case__name", "side", "place")))
 
 
 def _state(done: int, to_do: int, last_active: datetime | None, work_since: datetime | None) -> str:

@@ -30,10 +30,10 @@ def conflicts_of(study: Study, judges: Sequence[Judge] | None = None) -> list[Co
 
 def seated_conflicts(study: Study) -> list[Conflict]:
     """The unwaived conflicts that touch a seat which their judge holds."""
-    held = defaultdict(list)
-    for judge, case, side in Seat.objects.filter(case__study=study).values_list("judge", "case", "side"):
+    conflicts, held = conflicts_of(study, list(study.judges.filter(is_shadow=False))), defaultdict(list)
+    seats = Seat.objects.filter(judge__in={each.judge.pk for each in conflicts})
+    for judge, case, side in seats.values_list("judge", "case", "side"):
         held[judge].append((case, side))
-    conflicts = conflicts_of(study, list(study.judges.filter(is_shadow=False)))
     return [each for each in conflicts if any(each.bars(case, side) for case, side in held[each.judge.pk])]
 
 

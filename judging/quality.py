@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 from uuid import UUID
 
 from django.db import connection
@@ -42,33 +43,32 @@ class Quality:
 
 def quality_of(study: Study) -> dict[UUID, Quality]:
     """By judge, for the people who have done a task."""
+    people = list(study.judges.filter(model=None).values_list("pk", flat=True))
     with connection.cursor() as cursor:
         cursor.execute(
             """
-            WITH done AS (
+            SELECT judge_id,
+                array_agg(score ORDER BY done_at)
+                    FILTER (WHERE kind IN ('fit', 'similarity') AND purpose <> 'check' AND NOT declined),
+                count(seconds) FILTER (WHERE NOT declined),
+                count(*) FILTER (WHERE NOT declined AND seconds < %(least)s + words / %(fastest)s),
+                count(expected), count(*) FILTER (WHERE score <> expected),
+                count(original + score), count(*) FILTER (WHERE abs(original - score) > 1)
+            FROM (
                 SELECT task.judge_id, task.kind, task.score, task.seconds, task.done_at, task.declined,
-                    packet.purpose, packet.words, packet.expected, packet.repeat_of_id
+                    packet.purpose, packet.words, packet.expected,
+                    CASE WHEN packet.repeat_of_id IS NOT NULL THEN (
+                        SELECT score FROM judging_task WHERE judge_id = task.judge_id AND packet_id = repeat_of_id
+                    ) END AS original
                 FROM judging_task task JOIN judging_packet packet ON packet.id = task.packet_id
-                JOIN judging_judge judge ON judge.id = task.judge_id
-                WHERE judge.study_id = %(study)s AND judge.model_id IS NULL AND task.done_at IS NOT NULL
-            ), numbered AS (
-                SELECT judge_id, score, row_number() OVER (PARTITION BY judge_id ORDER BY done_at)
-                    - row_number() OVER (PARTITION BY judge_id, score ORDER BY done_at) AS run
-                FROM done WHERE kind IN ('fit', 'similarity') AND purpose <> 'check' AND NOT declined
-            ), runs AS (
-                SELECT judge_id, sum(length)::integer AS scores, max(length) AS longest
-                FROM (SELECT judge_id, count(*) AS length FROM numbered GROUP BY judge_id, score, run) each
-                GROUP BY judge_id
-            )
-            SELECT done.judge_id, coalesce(max(runs.scores), 0), coalesce(max(runs.longest), 0),
-                count(done.seconds) FILTER (WHERE NOT done.declined),
-                count(*) FILTER (WHERE NOT done.declined AND done.seconds < %(least)s + words / %(fastest)s),
-                count(expected), count(*) FILTER (WHERE done.score <> expected),
-                count(original.score + done.score), count(*) FILTER (WHERE abs(original.score - done.score) > 1)
-            FROM done LEFT JOIN runs USING (judge_id)
-            LEFT JOIN judging_task original ON original.judge_id = done.judge_id AND original.packet_id = repeat_of_id
-            GROUP BY done.judge_id
+                WHERE task.judge_id = ANY(%(people)s) AND task.done_at IS NOT NULL
+            ) done GROUP BY judge_id
             """,
-            {"study": study.pk, "least": LEAST_SECONDS, "fastest": float(FASTEST_WORDS_A_SECOND)},
+            {"people": people, "least": LEAST_SECONDS, "fastest": float(FASTEST_WORDS_A_SECOND)},
         )
-        return {judge: Quality(*figures) for judge, *figures in cursor.fetchall()}
+        return {judge: Quality(*_runs_in(scores or []), *figures) for judge, scores, *figures in cursor.fetchall()}
+
+
+def _runs_in(scores: list[int]) -> tuple[int, int]:
+    """How many there are, and the most in a row that are the same."""
+    return len(scores), max((len(list(same)) for _, same in groupby(scores)), default=0)

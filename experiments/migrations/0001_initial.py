@@ -251,6 +251,18 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddIndex(
+            model_name="response",
+            index=models.Index(condition=models.Q(("degraded", True)), fields=["trial"], name="degraded_responses"),
+        ),
+        migrations.AddIndex(
+            model_name="response",
+            index=models.Index(
+                condition=models.Q(("outcome", "answered"), _negated=True),
+                fields=["outcome"],
+                name="unanswered_responses",
+            ),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="response",
             trigger=pgtrigger.compiler.Trigger(

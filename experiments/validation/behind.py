@@ -7,10 +7,10 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
-from django.db.models.functions import Length
 
 from characters.interviews.models import Answer
 from experiments.models import Condition, Item, Run, Trial
+from experiments.paging import BySubject, in_order_of
 from experiments.validation.batteries import Battery, can_answer
 from experiments.validation.comparing import comparable, compared_keys, most_common
 from experiments.validation.people import answers_to, demographic_items, groups_of
@@ -45,7 +45,7 @@ class Line:
     usual: Reply
 
 
-def compared_items(run: Run, battery: Battery, wanted: Wanted) -> QuerySet[Item]:
+def compared_items(run: Run, battery: Battery, wanted: Wanted) -> BySubject:
     keys = [
         key
         for key in compared_keys(battery, demographic_items(run, battery))
@@ -60,7 +60,11 @@ def compared_items(run: Run, battery: Battery, wanted: Wanted) -> QuerySet[Item]
         groups = groups_of(run, list(run.items.values_list("subject", flat=True).distinct()))
         items = items.filter(subject__in=[pk for pk, own in groups.items() if own.get(wanted.by, "") in wanted.groups])
     # Participant 2 before Participant 10.
-    return items.order_by(Length("subject_name"), "subject_name", "position")
+    shares = items.values_list("subject_name", "subject").annotate(n=Count("*"))
+    return BySubject(
+        sorted(shares, key=lambda share: (len(share[0]), share)),
+        lambda subjects: items.filter(subject__in=subjects).order_by(in_order_of("subject", subjects), "position"),
+    )
 
 
 def lines_of(

@@ -60,7 +60,8 @@ def judge_against_judge(data: StudyData, ratings: Sequence[Rating], task: str) -
     for own in grouped(ratings, lambda each: each.item).values():
         for first, second in combinations(scores_in(own), 2):
             counts[first - 1][second - 1] += 1
-    names = [judge.name for judge in data.judges if any(each.judge == judge.name for each in ratings)]
+    rated = {each.judge for each in ratings}
+    names = [judge.name for judge in data.judges if judge.name in rated]
     down, across = names if len(names) == 2 else ("The lower-numbered judge", "The higher-numbered judge")
     title = "Judge against judge: how often each pair of scores was given to one item. The diagonal is agreement."
     return HeatMap(f"{task}-judge-against-judge", title, across, down, labels, labels, counts)

@@ -55,9 +55,10 @@ def pool(request: ProjectRequest, study_id: UUID) -> HttpResponse:
 
     judges = active_judges(study)
     panels: dict[object, dict[str, list[Judge | None]]] = defaultdict(lambda: {side: [] for side in Side.values})
-    seats = Seat.objects.filter(case__study=study, is_shadow=False).select_related("case", "judge")
-    for seat in seats.order_by("case__name", "place"):
-        panels[seat.case][seat.side].append(seat.judge)
+    cases, everyone = study.cases.in_bulk(), study.judges.in_bulk()
+    seats = Seat.objects.filter(case__study=study, is_shadow=False).order_by("case__name", "place")
+    for case, side, seated in seats.values_list("case", "side", "judge"):
+        panels[cases[case]][side].append(everyone.get(seated))
     context = {
         "study": study,
         "can_change": study.status in (Study.Status.DRAFT, Study.Status.OPEN),

@@ -5,6 +5,7 @@ import re
 from decimal import Decimal
 
 import pgtrigger
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.utils import timezone
 
@@ -184,6 +185,7 @@ class Call(AboutSubjects):
         indexes = [
             models.Index(fields=["job", "item"], name="calls_by_item"),
             models.Index(fields=["project", "id"], name="calls_in_order"),
+            GinIndex(fields=["subjects"], name="calls_by_subject"),
             models.Index(fields=["outcome", "id"], condition=~models.Q(outcome="answered"), name="unanswered_calls"),
         ]
         triggers = [

@@ -30,6 +30,8 @@ SETTINGS = {
     "wal_recycle": "off",
     # A container's /dev/shm is often too small for parallel queries.
     "dynamic_shared_memory_type": "mmap",
+    # With the usual 4 MB, the sums of a large study or run are worked out on the disk.
+    "work_mem": "32MB",
 }
 
 

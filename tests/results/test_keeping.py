@@ -134,6 +134,17 @@ def test_a_withdrawal_erases_a_comparison_and_makes_no_setting_seem_refused(proj
     assert "Refused, and so not sent" not in dict(as_it_ran(runs[0]))
 
 
+def test_a_long_report_comes_in_pages_that_its_contents_lead_to(run, signed_in, monkeypatch):
+    monkeypatch.setattr(stored, "FEWEST_TRIALS_STORED", 1000)
+    monkeypatch.setattr(stored, "report_of", lambda results: [Section(f"Part {n}.") for n in range(1, 46)])
+    address = run().get_absolute_url()
+
+    first, second = (signed_in.get(address + query).text for query in ("", "?page=2"))
+
+    assert '<a href="?page=2#section-41">Part 41.' in first and 'id="section-41"' not in first
+    assert '<h2 id="section-41">Part 41.' in second and '<a href="?page=1#section-40">' in second
+
+
 def test_a_long_table_leads_to_all_its_rows(run, project, signed_in, monkeypatch):
     sections = [Section("Long", tables=[Table("long", "", ["Name"], [[Cell(f"Row {n}.")] for n in range(130)])])]
     monkeypatch.setattr(stored, "FEWEST_TRIALS_STORED", 1000)
