@@ -80,6 +80,7 @@ def _share_of_sample(sizes: np.ndarray, threshold: float) -> float:
     """The observed pattern counts as one of the sample, so p is valid and never 0 (Phipson and Smyth 2010)."""
     random = np.random.default_rng(SEED)
     sums = np.zeros(RANDOM_FLIPS)
-    for size in sizes:
-        sums += np.where(random.integers(0, 2, RANDOM_FLIPS, dtype=bool), size, -size)
+    # A random byte picks one of the 256 equally likely sums of eight.
+    for eight in np.pad(sizes, (0, -len(sizes) % 8)).reshape(-1, 8):
+        sums += _signed_sums(eight).take(np.frombuffer(random.bytes(RANDOM_FLIPS), np.uint8))
     return (1 + int((np.abs(sums) >= threshold).sum())) / (1 + RANDOM_FLIPS)
