@@ -47,7 +47,7 @@ def claim_place(*, study: Study, participant_id: str) -> Judge:
     if not _PARTICIPANT_ID.fullmatch(participant_id):
         raise UserError("That is not a participant id. Copy yours from the site that sent you here.")
     known = study.judges.filter(participant_id=participant_id).select_related("link")
-    if study.status != Study.Status.OPEN and not known.exists():
+    if (study.status != Study.Status.OPEN or study.project.is_archived) and not known.exists():
         raise UserError("This study is not taking participants now. Please return it on the site that sent you.")
     if not known.exists():
         locked(study, Study.Status.OPEN)

@@ -1,6 +1,5 @@
 """Reading pools from a lab's own JSON, CSV or XLSX, or from the published text files, loose or zipped."""
 
-import json
 import re
 import zipfile
 import zlib
@@ -12,6 +11,7 @@ from typing import Any
 from characters.content import FUNCTIONS
 from characters.published_traits import read_traits
 from characters.workshop.pool_data import LISTS
+from simulacra_site.documents import parse_json
 from simulacra_site.errors import UserError
 from simulacra_site.tables.encoding import decode_text
 from simulacra_site.tables.reader import Table, read_table
@@ -99,10 +99,7 @@ def _read(name: str, data: bytes) -> dict[str, Any]:
 
 
 def _from_json(name: str, text: str) -> dict[str, Any]:
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{name} is not valid JSON: {error}.") from None
+    document = parse_json(text, name)
     if isinstance(document, list) and (pool := _pool_named(PurePosixPath(name).stem)):
         return {pool: document}
     if not isinstance(document, dict):

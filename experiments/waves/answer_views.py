@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from characters.interviews.access import participant_with
+from characters.interviews.access import taking_part
 from characters.interviews.models import Participant
 from characters.interviews.participants import Withdrawn
 from experiments.waves import sheets, surveys
@@ -22,7 +22,7 @@ from simulacra_site.errors import UserError
 @public
 @never_cache
 def home(request: HttpRequest, token: str) -> HttpResponse:
-    person = participant_with(token)
+    person = taking_part(token)
     enrolments = list(person.enrolments.select_related("survey").order_by("survey__created_at"))
     for each in enrolments:
         settle(each.survey, [each])
@@ -58,7 +58,7 @@ def _task(enrolment: Enrolment) -> dict[str, Any]:
 @public
 @never_cache
 def consent(request: HttpRequest, token: str, survey_id: UUID) -> HttpResponse:
-    person = participant_with(token)
+    person = taking_part(token)
     enrolment, problem = get_object_or_404(person.enrolments, survey=survey_id), ""
     if person.consents.exists() or enrolment.survey.form is None or not enrolment.survey.is_open:
         return redirect("answering:home", token)
@@ -79,7 +79,7 @@ def consent(request: HttpRequest, token: str, survey_id: UUID) -> HttpResponse:
 @never_cache
 def question(request: HttpRequest, token: str, part_id: UUID, wave: int, number: int = 0) -> HttpResponse:
     """The wave is in the address, so that a page left open since the first cannot write to the second."""
-    person = participant_with(token)
+    person = taking_part(token)
     part = get_object_or_404(Part.objects.select_related("survey"), pk=part_id, survey__project=person.project_id)
     enrolment = get_object_or_404(person.enrolments, survey=part.survey)
     try:

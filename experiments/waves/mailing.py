@@ -88,7 +88,7 @@ def remind_those_due() -> None:
     """A routine of the workers."""
     if not mail_is_set_up():
         return
-    due = awaited("reminded_at").filter(reminder_queued_at=None)
+    due = awaited("reminded_at").filter(reminder_queued_at=None, survey__project__archived_at=None)
     for survey in Survey.objects.filter(pk__in=due.values("survey")):
         # Their second wave may have been imported meanwhile.
         settle(survey, list(due.filter(survey=survey)))

@@ -15,6 +15,7 @@ from judging.conflicts import is_barred
 from judging.models import Judge, Study
 from judging.prepared import Prepared, fields_of, stored
 from simulacra_site.accounts.access import public
+from simulacra_site.accounts.archiving import Archived
 
 COOKIE = "judge"
 COOKIE_SECONDS = 30 * 24 * 3600
@@ -40,21 +41,24 @@ def admit(judge: Judge) -> HttpResponse:
 
 _JUDGE, _STUDY = fields_of(Judge), [name for name in fields_of(Study) if name not in ("name", "consent")]
 _PRESENT = Prepared(f"""
-    SELECT link.revoked_at IS NULL AND link.expires_at > %(now)s,
+    SELECT link.revoked_at IS NULL AND link.expires_at > %(now)s, project.archived_at IS NOT NULL,
         {", ".join([*(f"judge.{name}" for name in _JUDGE), *(f"study.{name}" for name in _STUDY)])}
     FROM judging_judge judge JOIN judging_study study ON study.id = judge.study_id
     JOIN accounts_link link ON link.id = judge.link_id JOIN accounts_user person ON person.id = judge.user_id
+    JOIN accounts_project project ON project.id = study.project_id
     WHERE judge.id = %(judge)s AND judge.left_at IS NULL AND person.is_active
 """)
 
 
 def admitted(request: HttpRequest, judge_id: UUID) -> Judge | None:
-    for link_is_live, *values in _PRESENT.rows(judge=judge_id, now=timezone.now()):
+    for link_is_live, is_archived, *values in _PRESENT.rows(judge=judge_id, now=timezone.now()):
         judge = stored(Judge, dict(zip(_JUDGE, values, strict=False)))
         study = dict(zip(_STUDY, values[len(_JUDGE) :], strict=True))
         judge.study = stored(Study, study | {"guidelines": json.loads(study["guidelines"])})
         held = request.get_signed_cookie(COOKIE, None, salt=str(judge_id), max_age=COOKIE_SECONDS)
         if (link_is_live and held == str(judge.link_id)) or request.user.pk == judge.user_id:
+            if is_archived:
+                raise Archived("This study has been put away, and takes no more answers. Those that you gave are kept.")
             return judge
     return None
 

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from simulacra_site.accounts.archiving import Archived
 from simulacra_site.accounts.models import Project, Role, User
 from simulacra_site.accounts.roles import projects_of, roles_of
+from simulacra_site.pages.failures import refusal
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -48,6 +51,12 @@ def allow(*roles: Role) -> Rule:
     return Rule(roles=frozenset(roles))
 
 
+def even_if_archived(view: View) -> View:
+    """For a form that changes no work: it reads, exports, sets who may read, or honours a participant's choice."""
+    view.even_if_archived = True  # type: ignore[attr-defined]
+    return view
+
+
 class AccessMiddleware(MiddlewareMixin):
     def process_view(self, request: Any, view: Any, args: Any, kwargs: dict[str, Any]) -> HttpResponse | None:
         rule: Rule | None = getattr(view, "access_rule", None)
@@ -64,6 +73,9 @@ class AccessMiddleware(MiddlewareMixin):
             if not roles & rule.roles:
                 raise Http404
             request.project, request.roles = project, roles
+            changes = request.method not in ("GET", "HEAD") and not hasattr(view, "even_if_archived")
+            if changes and request.project.is_archived:
+                return refusal(request, Archived())
         return None
 
 
@@ -78,6 +90,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
     return {
         "project": getattr(request, "project", None),
         "roles": getattr(request, "roles", frozenset()),
+        "university": settings.OIDC_NAME if settings.OIDC_ISSUER else "",
         # A function, so that only pages with the project menu pay for the query.
         "has_other_projects": lambda: isinstance(user, User) and projects_of(user).count() > 1,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.contrib.auth.models import AnonymousUser
 from django.core import signing
 from django.db import transaction
 from django.db.models import QuerySet
@@ -17,7 +18,10 @@ LIFETIMES: dict[str, timedelta] = {
     Link.Purpose.SIGN_IN: timedelta(hours=12),
     Link.Purpose.INVITATION: timedelta(days=14),
     Link.Purpose.JUDGING: timedelta(days=180),
+    Link.Purpose.RESET: timedelta(hours=1),
 }
+# Those that open a whole account.
+OWN = (Link.Purpose.SIGN_IN, Link.Purpose.RESET)
 
 
 class DeadLink(UserError):
@@ -56,15 +60,34 @@ def find_link(token: str, purpose: Link.Purpose) -> Link:
         raise DeadLink from None
 
 
+def was_for(token: str, visitor: User | AnonymousUser) -> bool:
+    """Whether a sign-in link, live or not, is the visitor's own."""
+    try:
+        own = Link.objects.filter(pk=_signer(Link.Purpose.SIGN_IN).unsign(token))
+    except signing.BadSignature:
+        return False
+    return isinstance(visitor, User) and own.filter(user=visitor).exists()
+
+
 def revoke(link: Link, *, by: User) -> None:
     Link.objects.filter(pk=link.pk).update(revoked_at=timezone.now())
     record_event("link withdrawn", project=link.project, actor=by, target=link.pk, detail=link.label)
 
 
+def end_own_links(user: User) -> None:
+    live_links().filter(user=user, purpose__in=OWN).update(revoked_at=timezone.now())
+
+
+def use_up(link: Link, **changes: User) -> None:
+    """Of two who try at once, one succeeds."""
+    if not live_links().filter(pk=link.pk).update(used_at=timezone.now(), **changes):
+        raise DeadLink
+
+
 @transaction.atomic
 def accept_invitation(*, link: Link, user: User) -> None:
-    if link.project is None or not live_links().filter(pk=link.pk).update(used_at=timezone.now(), user=user):
-        raise DeadLink
+    assert link.project is not None
+    use_up(link, user=user)
     grant(user=user, project=link.project, roles=link.roles)
     record_event("invitation accepted", project=link.project, actor=user, target=link.pk, detail=", ".join(link.roles))
 

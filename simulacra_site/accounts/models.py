@@ -21,6 +21,7 @@ class Role(models.TextChoices):
 class Project(models.Model):
     name = models.CharField(max_length=200, unique=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    archived_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["pk"]
@@ -30,6 +31,10 @@ class Project(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.pk])
+
+    @property
+    def is_archived(self) -> bool:
+        return self.archived_at is not None
 
 
 class UserManager(BaseUserManager["User"]):
@@ -52,6 +57,10 @@ class User(Record, AbstractBaseUser):
     email = models.EmailField("e-mail address", unique=True, null=True)  # noqa: DJ001
     is_administrator = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
+    university_id = models.TextField(  # noqa: DJ001
+        unique=True, null=True, editable=False, help_text="The issuer and subject that OpenID Connect knows them by."
+    )
+    reset_at = models.DateTimeField(null=True, editable=False, help_text="When their password was last reset.")
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -68,6 +77,10 @@ class User(Record, AbstractBaseUser):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def comes_only_by_university(self) -> bool:
+        return bool(self.university_id) and not self.has_usable_password()
+
 
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
@@ -82,9 +95,10 @@ class Link(Record):
     """An address that lets its holder in. Its token is the id, signed, so the table alone opens nothing."""
 
     class Purpose(models.TextChoices):
-        SIGN_IN = "sign-in"
+        SIGN_IN = "sign-in", "Sign-in"
         INVITATION = "invitation"
         JUDGING = "judging"
+        RESET = "reset", "Password reset"
 
     purpose = models.CharField(max_length=20, choices=Purpose)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")

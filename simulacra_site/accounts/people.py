@@ -9,8 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from simulacra_site.accounts.access import ProjectRequest, allow
+from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
 from simulacra_site.accounts.forms import InvitationForm, RolesForm
+from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.links import issue_link, live_links, revoke, token_of
 from simulacra_site.accounts.models import Link, Role, User
 from simulacra_site.accounts.roles import set_roles
@@ -18,11 +19,14 @@ from simulacra_site.pages.forms import submitted
 
 
 @allow(Role.RESEARCHER)
+@even_if_archived
 def index(request: ProjectRequest) -> HttpResponse:
     project = request.project
     form = InvitationForm(submitted(request))
     if form.is_valid():
-        issue_link(Link.Purpose.INVITATION, project=project, **form.cleaned_data)
+        link = issue_link(Link.Purpose.INVITATION, project=project, **form.cleaned_data)
+        detail = f"{link.label}: {', '.join(link.roles)}"
+        record_event("invitation made", project=project, actor=request.user, target=link.pk, detail=detail)
         messages.success(request, "The invitation is ready. Copy its link and send it.")
         return redirect("people:index", project.pk)
     users = (
@@ -45,6 +49,7 @@ def index(request: ProjectRequest) -> HttpResponse:
 
 
 @allow(Role.RESEARCHER)
+@even_if_archived
 @require_POST
 def change_roles(request: ProjectRequest, user_id: UUID) -> HttpResponse:
     user = get_object_or_404(User.objects.filter(memberships__project=request.project).distinct(), pk=user_id)
@@ -56,6 +61,7 @@ def change_roles(request: ProjectRequest, user_id: UUID) -> HttpResponse:
 
 
 @allow(Role.RESEARCHER)
+@even_if_archived
 @require_POST
 def withdraw(request: ProjectRequest, link_id: UUID) -> HttpResponse:
     revoke(get_object_or_404(Link, pk=link_id, project=request.project), by=request.user)

@@ -33,4 +33,4 @@ def grant(*, user: User, project: Project, roles: list[str]) -> None:
 def set_roles(*, user: User, project: Project, roles: list[str], by: User) -> None:
     Membership.objects.filter(user=user, project=project).exclude(role__in=roles).delete()
     grant(user=user, project=project, roles=roles)
-    record_event("roles set", project=project, actor=by, target=user.pk, detail=", ".join(roles) or "none")
+    record_event("roles set", project=project, actor=by, target=user.pk, detail=f"{user}: {', '.join(roles) or 'none'}")

@@ -22,8 +22,8 @@ def first_administrator() -> User:
 
 
 def find_project(name: str | None) -> Project:
-    """The project with this name or number; without either, the first."""
-    projects = list(Project.objects.all())
+    """The project with this name or number; without either, the first that is not archived."""
+    projects = sorted(Project.objects.all(), key=lambda project: project.is_archived)
     for project in projects:
         if name is None or name.casefold() in (project.name.casefold(), str(project.pk)):
             return project

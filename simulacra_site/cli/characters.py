@@ -15,7 +15,7 @@ from simulacra_site.text import counted
 @json_option
 def characters(project: str | None, as_json: bool) -> None:
     """List everyone who can be simulated."""
-    with opened_project(project) as (opened, user):
+    with opened_project(project, reading=True) as (opened, user):
         from characters.versions import current_versions
         from simulacra_site.accounts.history import record_sightings
         from simulacra_site.accounts.models import Sighting
@@ -79,7 +79,7 @@ def _print_table(header: list[str], rows: list[list[str]]) -> None:
 @json_option
 def export_characters(folder: Path, names: str | None, layout: str, project: str | None, as_json: bool) -> None:
     """Write characters and their data card into a new folder."""
-    with opened_project(project) as (opened, user):
+    with opened_project(project, reading=True) as (opened, user):
         from characters.versions import current_versions, find_version
         from simulacra_site.transfer.exporting import exported_files, write_folder
 

@@ -1,7 +1,5 @@
 """`simulacra export`, `verify` and `rescore`."""
 
-import os
-import secrets
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,7 +8,6 @@ import click
 from simulacra_site.cli.session import json_option, opened_project, print_json, project_option
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted
-from simulacra_site.workspace import SETTINGS_MODULE
 
 
 @click.command()
@@ -23,7 +20,7 @@ def export(name: str, folder: Path, project: str | None, as_json: bool) -> None:
 
     Name it by its id, or as run-3, study-1 or study-last. A number or "last" alone is a run. DIR must be new or empty.
     """
-    with opened_project(project) as (opened, user):
+    with opened_project(project, reading=True) as (opened, user):
         from simulacra_site.transfer.folders.registry import find_record
         from simulacra_site.transfer.folders.writing import export_folder
 
@@ -41,7 +38,9 @@ def export(name: str, folder: Path, project: str | None, as_json: bool) -> None:
 @json_option
 def verify(folder: Path, as_json: bool) -> None:
     """Recompute every figure of an exported folder, or its zip. Needs no services."""
-    _set_up_without_a_workspace()
+    from simulacra_site.local.site import set_up_without_a_workspace
+
+    set_up_without_a_workspace()
     from simulacra_site.transfer.folders.verifying import MOST_PROBLEMS, verify_folder
 
     verdict = verify_folder(folder.expanduser())
@@ -63,7 +62,7 @@ def verify(folder: Path, as_json: bool) -> None:
 @json_option
 def rescore(name: str, project: str | None, as_json: bool) -> None:
     """Score a run's answers by the present rule, without calling a model."""
-    with opened_project(project) as (opened, user):
+    with opened_project(project, reading=True) as (opened, user):
         from experiments import rescoring
         from experiments.runs import find_run, summary_of
 
@@ -73,17 +72,6 @@ def rescore(name: str, project: str | None, as_json: bool) -> None:
             print_json({**summary_of(run), **asdict(done)})
         else:
             click.echo(done)
-
-
-def _set_up_without_a_workspace() -> None:
-    """The scorers import Django's models. With a key given, the settings create nothing on disk."""
-    import django
-    from django.apps import apps
-
-    if not apps.ready:
-        os.environ.pop("DATABASE_URL", None)
-        os.environ.update(DJANGO_SETTINGS_MODULE=SETTINGS_MODULE, SIMULACRA_SECRET_KEY=secrets.token_urlsafe())
-        django.setup()
 
 
 def _printable(text: str) -> str:

@@ -14,7 +14,7 @@ def compact(as_json: bool) -> None:
 
     Each table is locked while it is rewritten, and needs its own size in free space.
     """
-    with opened_project(None):
+    with opened_project(None, reading=True):
         from simulacra_site.privacy import compaction
 
         done = compaction.compact()

@@ -21,14 +21,20 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 @contextmanager
-def opened_project(name: str | None, *, workers: bool = False) -> Iterator[tuple["Project", "User"]]:
+def opened_project(
+    name: str | None, *, workers: bool = False, reading: bool = False
+) -> Iterator[tuple["Project", "User"]]:
     """Start what is needed, and act as the first administrator. Import models inside the block."""
     from simulacra_site.local.site import running_site
 
     with running_site(Workspace.from_environment(), models=workers, workers=workers):
+        from simulacra_site.accounts.archiving import require_open
         from simulacra_site.accounts.setup import find_project, first_administrator
 
-        yield find_project(name), first_administrator()
+        project = find_project(name)
+        if not reading:
+            require_open(project)
+        yield project, first_administrator()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from experiments.reports.downloads import download
 from experiments.reports.on_page import shown_sections
 from experiments.reports.values import Section
-from simulacra_site.accounts.access import ProjectRequest, allow
+from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
 from simulacra_site.tables.limits import MOST_BYTES
@@ -92,6 +92,7 @@ class AgreementForm(forms.Form):
 
 
 @allow(Role.RESEARCHER)
+@even_if_archived
 def agreement_page(request: ProjectRequest) -> HttpResponse:
     form = AgreementForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     context: dict[str, Any] = {"form": form}

@@ -12,6 +12,7 @@ from experiments.models import Run
 from experiments.plans import Plan, plan_run
 from judging.models import Study
 from judging.sample import judge_links, open_sample_study
+from simulacra_site.accounts.archiving import require_open
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.accounts.setup import find_project, first_administrator
 from simulacra_site.dashboard.sample_characters import load_sample_characters
@@ -37,6 +38,7 @@ class Sample:
 def start_demo() -> None:
     """Does nothing twice. A model that may cost money waits for a click on the home page."""
     project = Project.objects.select_for_update(no_key=True).get(pk=find_project(None).pk)
+    require_open(project)
     load_sample_characters(project)
     if default_chat_model().endpoint.is_embedded:
         launch_sample_run(project, by=first_administrator())
@@ -62,6 +64,8 @@ def launch_sample_run(project: Project, *, by: User) -> Run:
 
 def advance_sample(project: Project) -> Sample | None:
     """Opens the study once the run has finished. None if the project has no sample."""
+    if project.is_archived:
+        return None
     run = _sample_run(project)
     if run is None:
         return Sample() if current_versions(project).filter(status=CharacterVersion.Status.SAMPLE).exists() else None

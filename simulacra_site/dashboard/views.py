@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -27,14 +27,18 @@ RUNS_SHOWN = 5
 
 @public
 def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return HttpResponse("The database does not answer.", content_type="text/plain", status=503)
     return HttpResponse("ok", content_type="text/plain")
 
 
 @signed_in
 def home(request: SignedInRequest) -> HttpResponse:
-    projects = list(projects_of(request.user)[:2])
+    own = projects_of(request.user)
+    projects = list(own.filter(archived_at=None)[:2] or own[:2])
     if not projects and request.user.bank_accesses.exists():
         return redirect("bank:index")
     return redirect(projects[0] if len(projects) == 1 else "accounts:projects")

@@ -11,9 +11,11 @@ class UserErrorMiddleware(MiddlewareMixin):
     """The last resort. A view with a form catches the error itself, to keep what was typed."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if isinstance(exception, UserError):
-            return render(request, "refused.html", {"message": str(exception)}, status=400)
-        return None
+        return refusal(request, exception) if isinstance(exception, UserError) else None
+
+
+def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
+    return render(request, "refused.html", {"message": str(error), "way_on": error.way_on}, status=error.status)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

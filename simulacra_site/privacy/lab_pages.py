@@ -17,7 +17,7 @@ from django.views.decorators.cache import never_cache
 
 from characters.interviews.access import replace_link, token_of
 from characters.interviews.models import Participant
-from simulacra_site.accounts.access import ProjectRequest, allow
+from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, Role
 from simulacra_site.llm.models import Endpoint
@@ -92,6 +92,7 @@ def record(request: ProjectRequest) -> HttpResponse:
 
 @allow(Role.RESEARCHER)
 @never_cache
+@even_if_archived
 def person(request: ProjectRequest, participant_id: UUID) -> HttpResponse:
     participant = get_object_or_404(request.project.participants, pk=participant_id)
     form = WithdrawalForm(submitted(request, "withdraw"), participant)

@@ -133,7 +133,7 @@ def download(request: HttpRequest, token: str) -> HttpResponseBase:
 @public
 @never_cache
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
-    participant, form = participant_with(token), WithdrawalForm(submitted(request))
+    participant, form = participant_with(token, to_withdraw=True), WithdrawalForm(submitted(request))
     if form.is_valid():
         withdrawal.withdraw(participant=participant)
     if form.is_valid() or participant.state == Participant.State.WITHDRAWN:

@@ -115,6 +115,8 @@ def finish_erasing(withdrawal: Withdrawal) -> None:
 
 
 class ClearUp(Task):
+    runs_when_archived = True
+
     async def perform(self, item: Item, loaded: Any) -> None:
         await sync_to_async(finish_erasing)(await Withdrawal.objects.aget(pk=item.key))
         if await sync_to_async(compaction.stored_bytes)() > compaction.LARGEST_UNASKED:

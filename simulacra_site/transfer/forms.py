@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from characters.versions import current_versions
-from simulacra_site.accounts.models import Project
+from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
 from simulacra_site.transfer import limits
 from simulacra_site.transfer.repositories import Repository
@@ -40,10 +40,14 @@ class RepositoryForm(forms.Form):
         widget=forms.URLInput,
     )
 
+    def __init__(self, data: Any = None, *, user: User, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.user = user
+
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"]
         try:
-            Repository.at(url, from_page=True)
+            Repository.at(url, asked_by=self.user)
         except UserError as error:
             raise forms.ValidationError(str(error)) from None
         return url

@@ -103,7 +103,7 @@ def _read(request: Import) -> Parcel | UserError:
 
 def _opened(request: Import) -> AbstractContextManager[Source]:
     if not request.is_upload:
-        return Repository.at(request.source, from_page=True).opened()
+        return Repository.at(request.source, asked_by=request.started_by).opened()
     if not request.upload_path.exists():
         raise UserError(f"The worker cannot find {request.source} in its workspace. Upload it again.")
     return opened_upload(request.upload_path, request.source)

@@ -1,15 +1,14 @@
-"""How much an import may hold. docs/importing.md states the same figures."""
+"""How much an import may hold. docs/limits.md states the same figures."""
 
-MEGABYTE = 1024 * 1024
+from simulacra_site.pages.sizes import MEGABYTE, MOST_UPLOAD_BYTES
 
 # An upload, a zip, or what a git server sends.
-MOST_ARCHIVE_BYTES = 256 * MEGABYTE
+MOST_ARCHIVE_BYTES = MOST_UPLOAD_BYTES
 # Only files that a format uses are unpacked, and only into memory.
 MOST_FILE_BYTES = 64 * MEGABYTE
 MOST_BYTES_READ = 512 * MEGABYTE
 MOST_FILES = 20_000
 MOST_PATH_CHARACTERS = 500
-MOST_JSON_DEPTH = 20
 MOST_GIT_SECONDS = 300
 # How long an upload may wait for a worker.
 MOST_UPLOAD_SECONDS = 3600

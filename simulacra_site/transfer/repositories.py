@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from django.conf import settings
+
+from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
 from simulacra_site.transfer import limits
 from simulacra_site.transfer.sources import Source, opened_zip
@@ -45,7 +48,9 @@ class Repository:
     from_page: bool = False
 
     @classmethod
-    def at(cls, address: str, *, from_page: bool = False) -> "Repository":
+    def at(cls, address: str, *, asked_by: User | None = None) -> "Repository":
+        """`asked_by` is whoever typed it into a page. Without them, it comes from someone at the server itself."""
+        from_page = asked_by is not None
         protocols = WEB_PROTOCOLS if from_page else ALL_PROTOCOLS
         scheme = _SCHEME.match(address)
         protocol = scheme[1].lower() if scheme else "ssh" if _SSH_SHORTHAND.match(address) else ""
@@ -57,6 +62,8 @@ class Repository:
             raise UserError("That git address names no server. Copy it again.")
         if from_page and _SECRET.search(address):
             raise UserError("Leave the user name and password out. For a private repository, upload its zip.")
+        if asked_by and not asked_by.is_administrator:
+            _require_listed_host(address)
         if protocol in WEB_PROTOCOLS:
             address = protocol + re.split("[?#]", address)[0][len(protocol) :]
             if page := _FOLDER_PAGE.fullmatch(address):
@@ -69,21 +76,44 @@ class Repository:
             raise UserError("git is not installed. Install it, or download the repository as a zip and import that.")
         with tempfile.TemporaryDirectory(prefix="simulacra-import-") as scratch:
             git = _Git(Path(scratch), self)
-            branch = [f"--branch={self.branch}"] if self.branch else []
-            clone = ["clone", "--bare", "--quiet", "--template=", "--single-branch", *branch]
             try:
-                git.run([*clone, "--depth=1", "--", self.url, "clone"])
-            except UserError as error:
-                # A plain file server cannot send only the newest commit.
-                if "shallow" not in str(error):
-                    raise
-                git.run([*clone, "--", self.url, "clone"])
+                self._clone(git, self.url)
+            except _Moved:
+                # The one redirect that is usual: GitLab's, from the address of a repository's page.
+                self._clone(git, f"{self.url.rstrip('/').removesuffix('.git')}.git")
             commit = git.run(["--git-dir=clone", "rev-list", "--ignore-missing", "--max-count=1", "HEAD", "--"])
             if not commit:
                 raise UserError(f"{git.label} has no commit on its default branch, so there is nothing to import.")
             git.run(["--git-dir=clone", "archive", "--format=zip", "-1", "--output=files.zip", commit])
             with opened_zip(git.folder / "files.zip", f"{git.label} at {commit[:12]}", self.folder) as source:
                 yield source
+
+    def _clone(self, git: "_Git", url: str) -> None:
+        # A redirect could lead from a listed host to any other.
+        options = ["-c", "http.followRedirects=false"] if self.from_page else []
+        branch = [f"--branch={self.branch}"] if self.branch else []
+        clone = [*options, "clone", "--bare", "--quiet", "--template=", "--single-branch", *branch]
+        try:
+            git.run([*clone, "--depth=1", "--", url, "clone"])
+        except UserError as error:
+            # A plain file server cannot send only the newest commit.
+            if "shallow" not in str(error):
+                raise
+            git.run([*clone, "--", url, "clone"])
+
+
+class _Moved(UserError):
+    pass
+
+
+def _require_listed_host(address: str) -> None:
+    """The server may reach machines that a researcher may not. Matched as text, which git cannot read differently."""
+    origins = [f"{'' if '://' in host else 'https://'}{host.rstrip('/')}/" for host in settings.GIT_HOSTS]
+    if not address.lower().startswith(tuple(origin.lower() for origin in origins)):
+        raise UserError(
+            f"This server fetches only from {', '.join(origins) or 'where an administrator asks it to'}. Upload the "
+            "repository's zip, or ask an administrator to add its host to SIMULACRA_GIT_HOSTS."
+        )
 
 
 def _names_a_host(address: str) -> bool:
@@ -129,8 +159,11 @@ class _Git:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
         if process.returncode:
+            cause = _cause(errors.read_text(errors="replace"))
+            if re.search(r"returned error: 30\d", cause):
+                raise _Moved(f"{self.label} has moved. Open it in your browser, and copy the address that it leads to.")
             raise UserError(
-                f"{self.label} could not be fetched: {_cause(errors.read_text(errors='replace'))}. "
+                f"{self.label} could not be fetched: {cause}. "
                 "Check the address, or download the repository as a zip and import that."
             )
         return output.read_text().strip()

@@ -22,3 +22,5 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !window.confirm(question)) event.preventDefault();
 });
+
+document.querySelector("form[data-send-at-once]")?.requestSubmit();

@@ -10,7 +10,7 @@ from django.utils import timezone
 from simulacra_site.accounts.links import issue_link, token_of
 from simulacra_site.accounts.models import Link, Project, User
 from simulacra_site.accounts.roles import roles_of
-from simulacra_site.accounts.setup import administrator_sign_in_path, ensure_first_project
+from simulacra_site.accounts.setup import ensure_first_project
 from tests.factories import make_user
 
 urlpatterns = [path("forgotten/", lambda request: HttpResponse("secret"))]
@@ -68,13 +68,8 @@ def test_a_judge_reaches_nothing_in_a_project_but_its_home_page(client, project)
     ]
 
 
-def test_first_start_makes_one_project_and_a_link_that_signs_the_administrator_in(client, db):
-    project = ensure_first_project()
-    assert ensure_first_project() == project and User.objects.count() == 1
-
-    response = client.get(administrator_sign_in_path(), follow=True)
-
-    assert response.redirect_chain[-1][0] == project.get_absolute_url()
+def test_first_start_makes_one_project_and_one_administrator(db):
+    assert ensure_first_project() == ensure_first_project() and User.objects.get().is_administrator
 
 
 @pytest.fixture
@@ -127,13 +122,3 @@ def test_taking_a_role_away_closes_its_pages_at_once(client, project, researcher
     client.force_login(reviewer)
 
     assert client.get(reverse("workshop:index", args=[project.pk])).status_code == 404
-
-
-def test_only_an_administrator_adds_a_project(client, researcher):
-    client.force_login(researcher)
-    client.post("/projects/", {"name": "Second"})
-    assert Project.objects.count() == 1
-
-    User.objects.update(is_administrator=True)
-    client.post("/projects/", {"name": "Second"})
-    assert Project.objects.count() == 2

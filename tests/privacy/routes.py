@@ -15,10 +15,16 @@ EVERYONE = SIGNED_IN | {"stranger"}
 LINK_HOLDER = frozenset()
 
 _BY_AUDIENCE = {
-    EVERYONE: {"": "health", "accounts": "sign-in sign-out", "bank": "apply"},
-    SIGNED_IN: {"": "home", "accounts": "account projects", "bank": "index"},
+    EVERYONE: {
+        "": "health",
+        "accounts": "sign-in sign-out forgotten university university-back",
+        "bank": "apply",
+        # The API itself takes tokens, not cookies, and has its own walk in tests/api.
+        "api": "reference v1",
+    },
+    SIGNED_IN: {"": "home", "accounts": "account projects", "bank": "index", "api": "tokens revoke"},
     LINK_HOLDER: {
-        "accounts": "enter invitation",
+        "accounts": "enter invitation reset",
         "desk": "next task draft previous history enter consent guidelines practice story leave join",
         "privacy": "page held use download withdraw",
         "interview": "home consent about answers talk voice recording",
@@ -57,6 +63,7 @@ _BY_AUDIENCE = {
     ADMINISTRATOR: {
         "models": "index add-endpoint endpoint add-model model test retire defaults local adding",
         "banking": "settings decide",
+        "administration": "index log projects shelve delete accounts account withdraw",
     },
     # Each at the address of their own access.
     APPLICANTS: {"bank": "desk"},

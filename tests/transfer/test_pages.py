@@ -85,7 +85,8 @@ def test_an_upload_needs_the_forms_token(send_zip, researcher):
     assert send_zip(strict).status_code == 403
 
 
-def test_the_page_imports_from_a_web_address(client, upload_url, repository_url):
+def test_the_page_imports_from_a_web_address(client, upload_url, repository_url, settings):
+    settings.GIT_HOSTS = [repository_url.removesuffix("/.git")]
     result_url = client.post(upload_url, {"url": repository_url}).url
     finish_jobs()
 

@@ -5,15 +5,17 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from characters.interviews.sittings.consent import held
 from characters.interviews.sittings.conversation import blocks_of, may_talk, open_turn
-from characters.interviews.sittings.models import Mishap, Recording, Sitting, Turn, Utterance
+from characters.interviews.sittings.models import Mishap, Recording, Script, Sitting, Turn, Utterance
 from characters.interviews.sittings.steps import request_step
+from simulacra_site.accounts.models import Project
 from simulacra_site.errors import UserError
 from simulacra_site.llm.audio import seconds_of
+from simulacra_site.llm.models import LanguageModel
 
 WARM_UP = "warm"
 GREETING = "Hello. I am an AI, not a person. You can skip any question, and pause whenever you like."
@@ -103,7 +105,21 @@ def scripted_words(sitting: Sitting, block: int) -> str:
 
 
 def digest_of(sitting: Sitting, text: str, turn: Turn | None) -> str:
-    model = sitting.round.speech_model
+    return _digest(sitting.round.speech_model, text, turn)
+
+
+def scripted_speech_only_of(project: Project) -> QuerySet[Utterance]:
+    """The spoken questions of its scripts, but for those that another project asks too."""
+
+    def questions(scripts: QuerySet[Script]) -> set[str]:
+        return {block["question"] for blocks in scripts.values_list("blocks", flat=True) for block in blocks}
+
+    own = questions(Script.objects.filter(project=project)) - questions(Script.objects.exclude(project=project))
+    speakers = LanguageModel.objects.filter(kind=LanguageModel.Kind.SPEECH)
+    return Utterance.objects.filter(digest__in=[_digest(model, text, None) for model in speakers for text in own])
+
+
+def _digest(model: LanguageModel | None, text: str, turn: Turn | None) -> str:
     return hashlib.sha256(repr((model and (model.pk, model.voice), turn and turn.pk, text)).encode()).hexdigest()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from experiments.library.questionnaires import MOST_ARMS, MOST_CHARACTERS, Question, Questionnaire
 from experiments.library.readers.qsf_questions import code_of, items_of, members, text_of
+from simulacra_site.documents import within_depth
 from simulacra_site.errors import UserError
 from simulacra_site.tables.encoding import decode_text
 from simulacra_site.text import clean_json
@@ -28,7 +29,7 @@ class Path:
 def read(data: bytes, filename: str) -> tuple[str, Questionnaire, list[str]]:
     """The survey's name, its questionnaire, and what could not be kept."""
     try:
-        document = clean_json(json.loads(decode_text(data, filename), strict=False))
+        document = clean_json(within_depth(json.loads(decode_text(data, filename), strict=False), filename))
         survey = _Survey(document["SurveyElements"], filename)
         questionnaire = survey.questionnaire()
         name = str(members(document.get("SurveyEntry")).get("SurveyName") or "")

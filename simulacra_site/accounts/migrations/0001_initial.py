@@ -59,7 +59,12 @@ class Migration(migrations.Migration):
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("sign-in", "Sign In"), ("invitation", "Invitation"), ("judging", "Judging")],
+                        choices=[
+                            ("sign-in", "Sign-in"),
+                            ("invitation", "Invitation"),
+                            ("judging", "Judging"),
+                            ("reset", "Password reset"),
+                        ],
                         max_length=20,
                     ),
                 ),

@@ -7,6 +7,8 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
+from simulacra_site.text import rounded
+
 register = template.Library()
 
 
@@ -38,7 +40,7 @@ def at(mapping: Mapping[Any, Any], key: Any) -> Any:
 def figure(value: float | None, digits: int = 1) -> str:
     if value is None:
         return "undefined"
-    text = f"{value:.{digits}f}"
+    text = rounded(value, digits)
     return text.lstrip("-") if float(text) == 0 else text.replace("-", "−")
 
 

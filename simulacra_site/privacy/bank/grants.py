@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
+from simulacra_site.accounts.archiving import require_open
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
@@ -34,6 +35,7 @@ def grant(*, access: Access, tier: int, expires_at: datetime, limit: Decimal, by
     """Also changes an earlier grant. A request that stopped at the old limit goes on under a higher one."""
     if expires_at <= timezone.now():
         raise UserError("That date has passed. Give a later one, or revoke the access.")
+    require_open(access.bank.project_id)
     locked(access.bank)
     _decide(access, by, status=Access.Status.GRANTED, tier=tier, expires_at=expires_at, limit=limit, note=note)
     for job in unfinished_jobs(access):

@@ -12,7 +12,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from simulacra_site.accounts.access import ProjectRequest, Rule, allow
+from simulacra_site.accounts.access import ProjectRequest, Rule, allow, even_if_archived
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.mail import mail_is_set_up, send_mail
 from simulacra_site.accounts.models import Role
@@ -86,6 +86,7 @@ def consent(request: ProjectRequest) -> HttpResponse:
 
 
 @administrators_here
+@even_if_archived
 def decide(request: ProjectRequest, access_id: UUID) -> HttpResponse:
     access = get_object_or_404(Access, pk=access_id, bank__project=request.project)
     until = timezone.localdate(access.expires_at or timezone.now() + USUAL_GRANT)

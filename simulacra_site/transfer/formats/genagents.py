@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from characters.interviews.demographics import CORE, core_facts, plain_name
+from simulacra_site.documents import parse_json, validated
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text, counted
 from simulacra_site.transfer import limits
-from simulacra_site.transfer.documents import parse_json, validated
 from simulacra_site.transfer.people.arrivals import Arrival, People
 from simulacra_site.transfer.people.turns import quoted
 from simulacra_site.transfer.sources import Source

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 
 from characters.content import Content
 from characters.models import CharacterVersion
+from simulacra_site.documents import parse_json, validated
 from simulacra_site.errors import UserError
 from simulacra_site.transfer import limits
 from simulacra_site.transfer.arrivals import Arrival, Cast, require_sound
 from simulacra_site.transfer.credits import credit_and_licence
-from simulacra_site.transfer.documents import parse_json, validated
 from simulacra_site.transfer.oddities import text_oddities
 from simulacra_site.transfer.sources import Source
 

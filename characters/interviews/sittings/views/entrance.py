@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from characters.interviews.access import participant_with, token_of
+from characters.interviews.access import taking_part, token_of
 from characters.interviews.sittings.models import Sitting
 from simulacra_site.accounts.access import public
 
@@ -21,7 +21,7 @@ def by_link(view: View) -> View:
 
     @wraps(view)
     def enter(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
-        participant = participant_with(token)
+        participant = taking_part(token)
         sitting = Sitting.objects.select_related("round", "script", "form").filter(participant=participant).first()
         if sitting is None:
             return redirect("privacy:page", token)

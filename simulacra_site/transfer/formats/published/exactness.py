@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from characters.content import Content
-from simulacra_site.transfer.documents import validated
+from simulacra_site.documents import validated
 from simulacra_site.transfer.formats.published.layout import Exact
 
 

@@ -6,10 +6,10 @@ from string import ascii_uppercase
 from typing import Any
 
 from characters.content import Question
+from simulacra_site.documents import parse_json, validated
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted
 from simulacra_site.transfer.arrivals import question_problem
-from simulacra_site.transfer.documents import parse_json, validated
 from simulacra_site.transfer.formats.published import layout
 from simulacra_site.transfer.formats.published.layout import QuestionEntry
 from simulacra_site.transfer.formats.published.stories import note_unread

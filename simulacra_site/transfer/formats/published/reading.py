@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from characters.content import Content
 from characters.published_traits import TraitLookup, read_traits
+from simulacra_site.documents import parse_json, validated
 from simulacra_site.errors import UserError
 from simulacra_site.transfer import limits
 from simulacra_site.transfer.arrivals import Arrival, Cast, require_sound
 from simulacra_site.transfer.credits import credit_and_licence
-from simulacra_site.transfer.documents import parse_json, validated
 from simulacra_site.transfer.formats.published import layout
 from simulacra_site.transfer.formats.published.exactness import made_exact
 from simulacra_site.transfer.formats.published.layout import BiographyEntry, ProfileEntry, Supplement

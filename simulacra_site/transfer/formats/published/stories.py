@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from characters.content import Chapter, Memory, Story
+from simulacra_site.documents import parse_json, validated
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted
-from simulacra_site.transfer.documents import parse_json, validated
 from simulacra_site.transfer.formats.published import layout
 from simulacra_site.transfer.oddities import shortened
 from simulacra_site.transfer.sources import Source

@@ -8,9 +8,16 @@ from pydantic import BaseModel, ValidationError
 
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_json
-from simulacra_site.transfer import limits
+
+# Qualtrics nests a survey's branches two levels for each.
+MOST_DEPTH = 64
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class TooDeep(UserError):
+    def __init__(self, file: object) -> None:
+        super().__init__(f"{file} is nested more than {MOST_DEPTH} levels deep, which no format here is.")
 
 
 def parse_json(text: str, file: object, *, first_line: int = 1) -> Any:
@@ -24,7 +31,6 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Any:
             raise UserError(f"{file} gives “{key[:60]}” twice in one entry, so one would be lost. Remove or rename it.")
         return members
 
-    too_deep = UserError(f"{file} is nested more than {limits.MOST_JSON_DEPTH} levels deep, which no format here is.")
     try:
         value = json.loads(text, object_pairs_hook=without_repeats, strict=False)
     except json.JSONDecodeError as error:
@@ -34,20 +40,18 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Any:
     except ValueError:
         raise UserError(f"{file} holds a number too long to read. Mend it and import again.") from None
     except RecursionError:
-        raise too_deep from None
-    if _is_too_deep(value):
-        raise too_deep
-    return clean_json(value)
+        raise TooDeep(file) from None
+    return clean_json(within_depth(value, file))
 
 
-def _is_too_deep(value: Any) -> bool:
+def within_depth(value: Any, file: object) -> Any:
     level = [value]
-    for _ in range(limits.MOST_JSON_DEPTH + 1):
+    for _ in range(MOST_DEPTH + 1):
         containers = [each for each in level if isinstance(each, dict | list)]
         if not containers:
-            return False
+            return value
         level = [member for each in containers for member in (each.values() if isinstance(each, dict) else each)]
-    return True
+    raise TooDeep(file)
 
 
 def validated(shape: type[Shape], value: Any, where: str) -> Shape:
