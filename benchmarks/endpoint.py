@@ -67,7 +67,9 @@ class _Server:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         host = writer.get_extra_info("peername")[0]
         try:
-            while head := await reader.readuntil(b"\r\n\r\n"):
+            # Anything but a GET or a POST, such as a TLS greeting, is hung up on.
+            while (first := await reader.readexactly(1)) in b"GP":
+                head = first + await reader.readuntil(b"\r\n\r\n")
                 if head.startswith(b"GET /v1/counts"):
                     reply, self.counts = self.counts, self._no_counts()
                 elif head.startswith(b"GET"):
@@ -78,7 +80,8 @@ class _Server:
                 start = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
                 writer.write(start % len(body) + body)
         except (asyncio.IncompleteReadError, ConnectionError):
-            writer.close()
+            pass
+        writer.close()
 
     async def _call(self, host: str, body: bytes) -> dict[str, Any]:
         counts = self.counts

@@ -25,7 +25,7 @@ from benchmarks.running import QUESTIONS, Questions, finish, question, use_model
 from benchmarks.scratch import scratch_project
 
 LATENCY, AT_ONCE = 0.2, 64
-PEERS = {"inspect": ["inspect-ai==0.3.298", "openai"], "edsl": ["edsl==1.0.9"]}
+PEERS = {"inspect": ["inspect-ai==0.3.298", "openai"], "edsl": ["edsl==1.0.9", "openai[aiohttp]"]}
 BARE, OURS = "A bare AsyncOpenAI loop", "Simulacra"
 
 
@@ -45,9 +45,9 @@ def time_peer(name: str, python: Path | str, model: Endpoint, personas: list[str
     questions = [question(number) for number in range(QUESTIONS)]
     task = {"url": model.url, "personas": personas, "questions": questions, "options": OPTIONS, "at_once": AT_ONCE}
     with tempfile.TemporaryDirectory() as home:
-        # Nothing of this machine's: no key, no proxy, no telemetry.
+        # No key and no proxy, and whatever EDSL would tell its makers stays on loopback.
         variables = {"HOME": home, "PATH": os.defpath, "EDSL_MAX_CONCURRENT_TASKS": str(AT_ONCE)}
-        variables |= {"OPENAI_COMPATIBLE_BASE_URL": model.url, "EXPECTED_PARROT_URL": model.url}
+        variables |= {"OPENAI_COMPATIBLE_BASE_URL": model.url, "EXPECTED_PARROT_URL": model.url.replace(":", "s:", 1)}
         command = [python, "-P", Path(__file__).with_name("throughput_peers.py"), name]
         printed = subprocess.check_output(command, input=json.dumps(task), text=True, env=variables, cwd=home)
     said, calls = json.loads(printed.splitlines()[-1]), len(personas) * QUESTIONS
