@@ -10,7 +10,7 @@ from experiments.reports.values import Cell, PointChart, Section, Series, Table
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats.profiles import percentile_rank
 from simulacra_site.stats.scales import LEAST_PERCENT_ANSWERED, cronbach_alpha
-from simulacra_site.text import counted
+from simulacra_site.text import counted, percent
 from simulation.methods.ocean import TRAITS
 
 MOST_LINES = 12
@@ -54,7 +54,7 @@ def _warnings(data: RunData, takers: Takers) -> list[str]:
         usual = max(dict.fromkeys(answers), key=answers.count, default=None)
         if answers and (share := answers.count(usual) / len(answers)) >= 0.8:
             warnings.append(
-                f"Under {label}, {share:.0%} of all answers were “{usual}”. "
+                f"Under {label}, {percent(share)} of all answers were “{usual}”. "
                 "The scores then say more about the scoring key than about a personality."
             )
     return warnings

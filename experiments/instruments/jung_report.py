@@ -10,7 +10,7 @@ from experiments.instruments.jung_orders import FEWEST_FUNCTIONS, IN_PROFILE, YE
 from experiments.observations import Observation, RunData, grouped
 from experiments.reports.values import Cell, PointChart, Section, Series, Table
 from simulacra_site.stats.jung import measured_ranks
-from simulacra_site.text import counted
+from simulacra_site.text import counted, rounded
 
 RANKS = range(1, len(FUNCTIONS) + 1)
 MOST_NAMED = 6
@@ -137,8 +137,8 @@ def _orders(data: RunData, sittings: Sequence[Sitting]) -> Section:
     ]
     columns = ["Character", "Method", "Assigned order", "Measured order", "Tau-b", "Said yes, %"]
     sentences = [
-        f"Under {label}, the function assigned first came out at rank {own[RANKS[0]]:.1f} on average, "
-        f"and the one assigned last at {own[RANKS[-1]]:.1f}."
+        f"Under {label}, the function assigned first came out at rank {rounded(own[RANKS[0]], 1)} on average, "
+        f"and the one assigned last at {rounded(own[RANKS[-1]], 1)}."
         for label, own in places.items()
         if own
     ]

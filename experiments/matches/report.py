@@ -14,7 +14,7 @@ from experiments.reports.report import OUTCOME_LABELS
 from experiments.reports.values import Cell, PointChart, Section, Series, Table
 from simulacra_site.llm.models import Outcome
 from simulacra_site.stats.intervals import Estimate, mean_interval
-from simulacra_site.text import counted
+from simulacra_site.text import counted, percent
 
 MOST_TICKS = 12
 _MEASURES = {
@@ -120,7 +120,7 @@ def _by_round(design: RepeatedGame, moves: Sequence[Played]) -> Section:
 
 
 def _course(label: str, shares: dict[int, Estimate]) -> str:
-    known = [f"{each.value:.0%} in round {number}" for number, each in shares.items() if each.value is not None]
+    known = [f"{percent(each.value)} in round {number}" for number, each in shares.items() if each.value is not None]
     return f"under {label}, {' and '.join(dict.fromkeys(known[:1] + known[-1:])) or 'no answer'}"
 
 
