@@ -50,6 +50,9 @@ _OUTRIGHT = re.compile(
     r"|\b(?:[ei]m?migrated|immigrants?|refugees?) from (?:the )?[A-Z]\w+"
     rf"|\ba (?:citizen|native) of (?:the )?(?:{_COUNTRIES})\b"
     rf"|\b(?:[Bb]orn|[Rr]aised|grew up|passport|citizenship) (?:in|from|of) (?:the )?(?:{_COUNTRIES})\b"
+    # A date or a town often stands between: "born on 8 March 1987, in a small town in Portugal".
+    rf"|\b(?:was born|grew up) (?:on|in)\b[^.;!?]{{0,60}}?(?: in| of|,) (?:the )?(?:[a-z]+ )?(?:{_COUNTRIES})\b"
+    r"|\b(?:[Hh]is|[Hh]er|[Mm]y|[Tt]heir) (?:(?:native|home) country|native land|homeland)\b"
     r"|\b(?:[Hh]is|[Hh]er|[Mm]y|[Tt]heir) (?:dark|brown|black|white) skin\b"
     r"|\b(?:English|French|Irish|Scots|Welsh|Dutch)(?:wo)?m[ae]n\b"
 )
