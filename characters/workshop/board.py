@@ -58,6 +58,12 @@ class Board:
         self.cast = {key: each for key, each in cast_of(draw.project).items() if with_cast or key in own}
         self.pins = draw.pins
 
+    @property
+    def tied_at(self) -> int | None:
+        """The one rating that a model gave them all, as a weak one does."""
+        ratings = [each.plausibility for each in self.candidates if each.plausibility]
+        return ratings[0] if len(ratings) > 1 and len(set(ratings)) == 1 else None
+
     def suggest(self, count: int) -> set[UUID]:
         if not self.free:
             return set()

@@ -79,8 +79,14 @@ class PinsForm(forms.Form):
 
 
 class BoardForm(forms.Form):
-    size = forms.IntegerField(label="How many to suggest", initial=11, min_value=1, max_value=200, required=False)
+    PUBLISHED_CAST = 11
+
+    size = forms.IntegerField(label="How many to suggest", min_value=1, max_value=200, required=False)
     with_cast = forms.BooleanField(label="Count the project’s other characters too", initial=True, required=False)
+
+    def __init__(self, *args: Any, among: int, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["size"].initial = min(self.PUBLISHED_CAST, max(1, among // 2))
 
 
 class ProfileForm(forms.Form):

@@ -59,6 +59,9 @@ class Row:
     # How many unchanged passages were left out just before it, and how the last of them ends.
     skipped: int = 0
     lead_in: str = ""
+    # Whether it has changed since this person sent the stage back or tried to decide on it, and what it said then.
+    is_unread: bool = False
+    as_read: str = ""
 
 
 @dataclass
@@ -70,6 +73,11 @@ class Sheet:
     skipped_at_end: int = 0
     addition: Row | None = None
     unusable: int = 0
+    removed_since_read: int = 0
+
+    @property
+    def unread(self) -> list[Row]:
+        return [row for row in self.rows if row.is_unread]
 
     @property
     def skipped(self) -> int:
@@ -88,6 +96,21 @@ def baseline_for(stage: Stage, user: User) -> Revision | None:
     if latest := max(filter(None, own), key=lambda revision: revision.number, default=None):
         return latest
     return approved.filter(stage__kind=Kind.BIOGRAPHY).first() if stage.kind == Kind.STORY else None
+
+
+def last_sent_back(stage: Stage, user: User, baseline: Revision | None) -> Revision | None:
+    """The revision that this person last rejected, unless they have approved one since."""
+    rejected = stage.revisions.filter(reviews__reviewer=user, reviews__verdict=Review.Verdict.REJECTED)
+    return rejected.filter(number__gt=baseline.number if baseline else 0).last()
+
+
+def point_out_unread(sheet: Sheet, read: Revision) -> None:
+    """Spares a second reading of everything, where a model or a colleague changed one passage."""
+    then, now = by_id(read.passages), by_id(sheet.revision.passages)
+    for row in sheet.rows:
+        if row.id in now and differ(then.get(row.id), now[row.id]):
+            row.is_unread, row.as_read = True, then[row.id].whole_text if row.id in then else ""
+    sheet.removed_since_read = len(then.keys() - now.keys())
 
 
 def lay_out(revision: Revision, baseline: Revision | None, marks: Mapping[str, Mark], *, everything: bool) -> Sheet:

@@ -12,7 +12,7 @@ from characters.workshop.drafts import draw_candidates, draw_character, take_can
 from characters.workshop.inbox import waiting_for_review
 from characters.workshop.models import Attention, Draft, Revision
 from characters.workshop.pool_versions import current_pools
-from characters.workshop.reviews import approve
+from characters.workshop.reviews import approve, send_back
 from characters.workshop.shapes import Kind
 from simulacra_site.accounts.models import Project, Sighting
 from tests.factories import finish_jobs, make_user, make_version
@@ -189,3 +189,36 @@ def test_an_older_tab_neither_erases_nor_approves_an_edit_made_in_another(
     page = client.post(biography.stage.get_absolute_url(), posted, follow=True).text
     assert "in another tab" in page and "Typed elsewhere.</textarea>" in page
     assert statuses(draft)[2] == "review"
+
+
+def test_the_board_says_when_one_rating_for_all_ranks_nobody(client, project, researcher, model):
+    draw = draw_candidates(project=project, by=researcher, count=4, seed=1, pins={})
+    client.force_login(researcher)
+    draw.candidates.update(plausibility=10)
+    page = client.get(draw.get_absolute_url())
+    assert "the order says nothing" in page.text and page.context["form"]["size"].value() == 2
+    draw.candidates.filter(pk=draw.candidates.first().pk).update(plausibility=9)
+    assert "the order says nothing" not in client.get(draw.get_absolute_url()).text
+
+
+def unread_on(page):
+    return [(row.label, row.as_read) for row in page.context["sheet"].unread]
+
+
+def test_a_passage_that_was_sent_back_is_pointed_out_to_whoever_sent_it(client, biography, reviewer, colleague):
+    second, address = biography.passages[1], biography.stage.get_absolute_url()
+    send_back(revision=biography, reviewer=reviewer, passages={second.id: "Give her a brother."})
+    finish_jobs()
+    client.force_login(reviewer)
+    page = client.get(address)
+    assert unread_on(page) == [("Paragraph 2", second.text)] and "paragraph 2</a> changed." in page.text
+    client.force_login(colleague)
+    assert unread_on(client.get(address)) == []
+
+
+def test_a_stale_approval_points_out_what_the_colleague_changed(client, biography, reviewer, colleague):
+    mark(biography, colleague, 3, "reject")
+    edit(biography, colleague, 2, text="She grew up inland.")
+    client.force_login(reviewer)
+    page = client.post(biography.stage.get_absolute_url(), {"seen": biography.pk, "action": "approve"}, follow=True)
+    assert unread_on(page) == [("Paragraph 3", biography.passages[2].text)] and "1 was removed." in page.text

@@ -2,6 +2,8 @@
 
 from django import template
 
+from characters.book import FUNCTION_NAMES
+
 register = template.Library()
 
 
@@ -13,3 +15,8 @@ def time_spent(seconds: float | None) -> str:
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+@register.filter
+def spelled_out(function: str) -> str:
+    return FUNCTION_NAMES.get(function, function)

@@ -50,7 +50,7 @@ def draw(request: ProjectRequest) -> HttpResponse:
 def board(request: ProjectRequest, draw_id: UUID) -> HttpResponse:
     draw = get_object_or_404(Draw, pk=draw_id, project=request.project)
     data, action = submitted(request), request.POST.get("action")
-    form, rounds = BoardForm(data), RoundsForm(data, initial=request.GET.dict())
+    form, rounds = BoardForm(data, among=draw.candidates.count()), RoundsForm(data, initial=request.GET.dict())
     chosen = {as_id(text) for text in request.POST.getlist("chosen")}
     if action == "rank":
         rank_candidates(draw=draw, by=request.user)
@@ -70,7 +70,7 @@ def board(request: ProjectRequest, draw_id: UUID) -> HttpResponse:
         return render(request, "workshop/balance.html", context)
     ranker = LanguageModel.objects.filter(pk=draw.job.arguments["model"]).first() if draw.job else None
     unrated = sum(each.plausibility is None for each in shown.candidates)
-    page = {"draw": draw, "form": form, "rounds": rounds, "lines": shown.lines(chosen)}
+    page = {"draw": draw, "form": form, "rounds": rounds, "lines": shown.lines(chosen), "tie": shown.tied_at}
     return render(request, "workshop/board.html", {**context, **page, "ranker": ranker, "unrated": unrated})
 
 

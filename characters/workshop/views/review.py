@@ -17,7 +17,7 @@ from characters.workshop.marks import SOURCES, WHOLE, Entry, changed_elsewhere, 
 from characters.workshop.models import Mark, Revision, Stage
 from characters.workshop.reviews import OwnEdit, approvers_of, take_over
 from characters.workshop.shapes import DRAWN, PROSE, Kind
-from characters.workshop.sheet import Sheet, baseline_for, lay_out
+from characters.workshop.sheet import Sheet, baseline_for, last_sent_back, lay_out, point_out_unread
 from characters.workshop.stages import StaleRevision, policy_of, standing_instructions
 from characters.workshop.views.finding import as_id, kind_named, seen_draft, stages_of
 from characters.workshop.writing.critique import progress_of_checks, start_model_checks
@@ -52,6 +52,10 @@ def stage(request: ProjectRequest, character_id: UUID, slug: str) -> HttpRespons
     baseline = baseline_for(stage, request.user) if in_review else None
     everything = "all" in request.GET or baseline is None or stage.part in DRAWN
     sheet = lay_out(revision, baseline, marks if can_mark else {}, everything=everything)
+    if in_review:
+        read = stage.revisions.filter(pk=as_id(request.GET["read"])).first() if "read" in request.GET else None
+        if read := read or last_sent_back(stage, request.user, baseline):
+            point_out_unread(sheet, read)
     if can_mark:
         note_attention(stage=stage, user=request.user)
     context |= {
@@ -120,6 +124,8 @@ def _decide(request: ProjectRequest, stage: Stage) -> HttpResponse:
         messages.info(request, str(refusal))
     except StaleRevision as error:
         messages.error(request, f"{error} What you typed is kept." if _has_work(stage, request) else str(error))
+        if "seen" in request.POST:
+            return redirect(f"{stage.get_absolute_url()}?read={as_id(request.POST['seen'])}")
     except UserError as error:
         messages.error(request, str(error))
     return redirect(stage)
