@@ -22,12 +22,12 @@ from typing import Any
 
 import psutil
 
+from benchmarks.endpoint import OPTIONS, endpoint
 from benchmarks.judging_peers import browser_like, serving
+from benchmarks.running import ledger_bytes_a_call, use_model_at
 from benchmarks.scratch import scratch_project
 from simulacra_site.local.ports import claimable_port
-from tests.fake_model import FakeModel, schema_of
 
-OPTIONS = ["Never", "Seldom", "Often", "Always"]
 WAVES = {1: date(2024, 3, 1), 2: date(2024, 3, 15)}
 EXCHANGES, WORDS_AN_EXCHANGE = 100, 65
 VOCABULARY = "I would wait and ask my sister before saying anything because harbour mornings make people careful"
@@ -77,21 +77,6 @@ def median_of(name: str, action: Callable[[], object]) -> Spent:
     middle = Spent(*(statistics.median(getattr(each, part) for each in found) for part in ("seconds", "cpu")))
     print(f"| {name}, median of {OPENINGS} | {middle} |", flush=True)
     return middle
-
-
-def stand_in() -> FakeModel:
-    """Always answers "Never", and keeps no request: they would fill the memory."""
-    model = FakeModel()
-
-    def reply(request: dict[str, Any]) -> Any:
-        model.requests.clear()
-        offered = (schema_of(request) or {}).get("properties", {}).get("answer", {}).get("enum", [])
-        return {"answer": OPTIONS[0]} if OPTIONS[0] in offered else None
-
-    model.reply = reply
-    names = {"SIMULACRA_MODEL": "stand-in", "SIMULACRA_EMBEDDING_MODEL": "stand-in-embeddings"}
-    os.environ.update(names, OPENAI_BASE_URL=model.url, SIMULACRA_MODEL_CONTEXT="128000")
-    return model
 
 
 def make_study(user: Any, people: int, items: int) -> float:
@@ -183,7 +168,7 @@ def main() -> None:
     parser.add_argument("--no-calls", action="store_true", help="store responses directly, to time just the report")
     parser.add_argument("--port", type=int, default=0, help="otherwise any that is free")
     options = parser.parse_args()
-    with scratch_project() as (project, _), tempfile.TemporaryDirectory(prefix="simulacra-validation-") as folder:
+    with scratch_project() as (project, _), endpoint(0) as model, tempfile.TemporaryDirectory() as folder:
         from django.conf import settings
 
         from experiments.validation.preparing import prepare_report
@@ -191,7 +176,7 @@ def main() -> None:
         from tests.factories import make_user
         from tests.validation.building import answer_with, launch
 
-        stand_in()
+        use_model_at(model)
         user, port = make_user(project, "researcher"), claimable_port(options.port)
         print(f"{options.people:,} agents × {options.items} items under {options.method}\n")
         print("| Step | Time | CPU |\n|---|---|---|", flush=True)
@@ -211,6 +196,7 @@ def main() -> None:
                 assert answered == options.people * options.items, f"Only {answered:,} trials were answered."
                 each = Spent(1000 * spent.seconds / run.job.calls, 1000 * spent.cpu / run.job.calls)
                 print(f"| Each 1,000 of its {run.job.calls:,} calls | {each} |", flush=True)
+                print(f"| The ledger, indexes included | {ledger_bytes_a_call():,.0f} bytes a call | |", flush=True)
             with measured("Then the job that works out the report"):
                 for job in Job.objects.exclude(pk=run.job_id):
                     wait_for(job)
