@@ -111,6 +111,8 @@ TEMPLATES = [
 ]
 
 DATABASES = {"default": dj_database_url.parse(WORKSPACE.database_url, conn_max_age=60, conn_health_checks=True)}
+# The only style that psycopg reads. A lab's own server may be set to another.
+os.environ["PGDATESTYLE"] = "ISO"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # No timeout: a job keeps its own lease, and RQ's 180 s default is shorter than one slow model call.
