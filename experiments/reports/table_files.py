@@ -1,8 +1,9 @@
 """A report's table as a file: unrounded in CSV and XLSX, and as the page shows it in LaTeX and Markdown."""
 
 import re
+from typing import Any
 
-from experiments.reports.values import Cell, Table
+from experiments.reports.values import Table
 from simulacra_site.tables.writer import write_csv, write_xlsx
 
 _LATEX = str.maketrans(
@@ -31,25 +32,26 @@ _LATEX = str.maketrans(
 
 
 def as_data(table: Table) -> tuple[list[str], list[list[object]]]:
-    """A header and rows with one value to a cell: an interval takes two columns, and undefined is empty."""
-    is_interval = [any(isinstance(row[at].value, tuple) for row in table.rows) for at in range(len(table.columns))]
+    """A header with no name twice, and rows with one value to a cell. Undefined is empty."""
+    columns: list[tuple[str, list[object]]] = []
+    for at, name in enumerate(table.columns):
+        if at and table.columns.count(name) > 1:
+            name = f"{table.columns[at - 1]}, {name}"
+        columns += _data_columns(name, [None if row[at].value == "" else row[at].value for row in table.rows], at == 0)
+    return [name for name, _ in columns], [list(row) for row in zip(*(values for _, values in columns), strict=True)]
 
-    def values(cell: Cell, splits: bool) -> list[object]:
-        if isinstance(cell.value, tuple):
-            return list(cell.value)
-        value = None if cell.value == "" else cell.value
-        return [value, None] if splits else [value]
 
-    header = [
-        name
-        for column, splits in zip(table.columns, is_interval, strict=True)
-        for name in ([f"{column}, low", f"{column}, high"] if splits else [column])
-    ]
-    rows = [
-        [value for cell, splits in zip(row, is_interval, strict=True) for value in values(cell, splits)]
-        for row in table.rows
-    ]
-    return header, rows
+def _data_columns(name: str, values: list[Any], is_heading: bool) -> list[tuple[str, list[object]]]:
+    """An interval takes two. Words among figures, such as "about 24", take their own, or all would be read as text."""
+    words = [each if isinstance(each, str) else None for each in values]
+    figures = [None if isinstance(each, str) else each for each in values]
+    if is_heading or all(each is None for each in figures):
+        return [(name, values)]
+    columns: list[tuple[str, list[Any]]] = [(name, figures)]
+    if any(isinstance(each, tuple) for each in figures):
+        pairs = [each if isinstance(each, tuple) else (each, None) for each in figures]
+        columns = [(f"{name}, low", [low for low, _ in pairs]), (f"{name}, high", [high for _, high in pairs])]
+    return [*columns, (f"{name}, in words", words)] if any(words) else columns
 
 
 def as_csv(table: Table) -> bytes:

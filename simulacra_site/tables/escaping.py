@@ -3,13 +3,15 @@
 import re
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+# No formula, and with an apostrophe it would turn a column of answers into text.
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XML_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
 def escape_formula(text: str) -> str:
     """A leading apostrophe makes a spreadsheet take a CSV cell as text."""
-    return "'" + text if _FORMULA.match(text) else text
+    return "'" + text if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
 def unescape_formula(text: str) -> str:
