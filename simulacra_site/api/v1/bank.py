@@ -1,7 +1,7 @@
 """The agent bank, for an outside researcher. They have no role in the project, so these are all that they reach."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -14,7 +14,7 @@ from pydantic import Field
 from simulacra_site.api.taking import note_taken
 from simulacra_site.api.v1.access import ApiRequest, grantees_read, grantees_write
 from simulacra_site.api.v1.reports import SectionOut, sections_out
-from simulacra_site.api.v1.shapes import KEY_FIELD, In, Name, Out, Page, Paging, made_once, page_of
+from simulacra_site.api.v1.shapes import KEY_FIELD, In, JobStatus, Name, Out, Page, Paging, made_once, page_of
 from simulacra_site.jobs import control
 from simulacra_site.jobs.models import Job
 from simulacra_site.privacy.bank import asking, grants
@@ -53,9 +53,9 @@ class RequestOut(Out):
     id: UUID
     tier: int
     title: str
-    status: Request.Status
+    status: Literal["proposed", "declined", "asked", "retired"]
     note: str = Field(description="From the lab's reviewer.")
-    run_status: Job.Status | None
+    run_status: JobStatus | None
     cost: float | None
     created_at: datetime
 

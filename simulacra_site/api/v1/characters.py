@@ -1,7 +1,7 @@
 """Whoever can be simulated: sealed characters, and the participants whose agents they are."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -27,7 +27,7 @@ class CharacterOut(Out):
     id: UUID
     name: str
     version: int
-    status: CharacterVersion.Status
+    status: Literal["approved", "imported", "sample"]
     story_words: int
     memory_count: int
     question_count: int

@@ -3,26 +3,25 @@
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import OuterRef, Subquery
 from django.http import StreamingHttpResponse
 from ninja import Query, Router
 from pydantic import Field, JsonValue
 
 from experiments.casting import casting_notes
 from experiments.instruments.registry import INSTRUMENTS
-from experiments.models import Response, Run, Score, Trial
+from experiments.models import Response, Run, Trial
 from experiments.reports.report import withdrawal_warnings
 from experiments.rescoring import require_scored
 from experiments.runs import summary_of
 from experiments.validation.stored import report_for
-from experiments.views import opened_run
+from experiments.views import filtered_trials, opened_run
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Sighting
 from simulacra_site.api.taking import note_taken
 from simulacra_site.api.v1.access import ApiRequest, researchers_read
 from simulacra_site.api.v1.reports import AS_ZIP, SectionOut, sections_out, zip_of
 from simulacra_site.api.v1.runs import ONE, ConditionOut
-from simulacra_site.api.v1.shapes import Interval, Name, Out, Page, Paging, page_of
+from simulacra_site.api.v1.shapes import Interval, JobStatus, Name, Out, Page, Paging, page_of
 from simulacra_site.jobs.models import Job
 from simulacra_site.privacy.exports import subjects_of
 
@@ -58,7 +57,7 @@ class ConditionResultOut(ScoreOut, ConditionOut):
 
 
 class ResultsOut(Out):
-    status: Job.Status
+    status: JobStatus
     warnings: list[str]
     conditions: list[ConditionResultOut]
     floors: list[FloorOut] = Field(description="What is scored with no model at all.")
@@ -66,7 +65,7 @@ class ResultsOut(Out):
 
 
 class ReportOut(Out):
-    status: Job.Status
+    status: JobStatus
     warnings: list[str]
     sections: list[SectionOut]
 
@@ -124,22 +123,16 @@ def list_trials(
     """Scored questions tell of a character's life, so reading them counts as having seen its story."""
     run = opened_run(request, run_id)
     instrument = INSTRUMENTS[run.instrument]
-    wanted = {"condition__label": condition, "item__subject": subject}
-    wanted |= {"response__isnull": True} if outcome == "none" else {"response__outcome": outcome}  # type: ignore[dict-item]
-    trials = Trial.objects.filter(condition__run=run, **{name: value for name, value in wanted.items() if value})
-    in_order = trials.order_by("item__subject", "item__position", "condition__position", "repetition")
 
-    def show(ids: list[UUID]) -> list[dict[str, Any]]:
-        score = Score.objects.filter(response=OuterRef("pk"), scorer=instrument.scorer).values("value")
-        whole = Trial.objects.select_related("condition", "item", "response").defer("response__trace")
-        found = whole.annotate(score=Subquery(score)).in_bulk(ids)
-        subjects = {each.item.subject for each in found.values()}
+    def show(trials: list[Trial]) -> list[dict[str, Any]]:
+        subjects = {each.item.subject for each in trials}
         note_taken(request.auth, f"trials of run {run.number}", subjects)
         if instrument.scorer:
             record_sightings(user=request.user, project=request.project, kind=Sighting.Kind.CHARACTER, targets=subjects)
-        return [_trial(found[pk], instrument.expected(found[pk].item)) for pk in ids if pk in found]
+        return [_trial(each, instrument.expected(each.item)) for each in trials]
 
-    return page_of(request, paging, in_order.values_list("pk", flat=True), show)
+    wanted: dict[str, object] = {"condition": condition, "subject": subject, "outcome": outcome}
+    return page_of(request, paging, filtered_trials(run, wanted), show)
 
 
 @router.get(f"{ONE}/export", auth=researchers_read, openapi_extra=AS_ZIP)

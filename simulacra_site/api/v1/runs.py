@@ -27,6 +27,7 @@ from simulacra_site.api.v1.shapes import (
     Id,
     In,
     Interval,
+    JobStatus,
     Name,
     Out,
     Page,
@@ -38,7 +39,6 @@ from simulacra_site.api.v1.shapes import (
     progress_of,
 )
 from simulacra_site.jobs import control
-from simulacra_site.jobs.models import Job
 from simulacra_site.llm.budget import check_budget_can_hold
 from simulation.agents import models_of, ready_agents
 
@@ -116,7 +116,7 @@ class RunOut(Out):
 
 @router.get("/runs", auth=researchers_read, response=Page[RunOut])
 def list_runs(
-    request: ApiRequest, paging: Query[Paging], instrument: Name = "", status: Job.Status | None = None
+    request: ApiRequest, paging: Query[Paging], instrument: Name = "", status: JobStatus | None = None
 ) -> Any:
     wanted = {name: value for name, value in {"instrument": instrument, "job__status": status}.items() if value}
     return page_of(request, paging, _runs(request).filter(**wanted), lambda rows: list(map(_described, rows)))

@@ -1,7 +1,7 @@
 """What routes share: strict input, pages of a list, idempotency keys, and a job's progress."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 from uuid import UUID
 
 from django.conf import settings
@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict
 
+from experiments.paging import BySubject
 from simulacra_site.api.receipts import once
 from simulacra_site.api.v1.access import ApiRequest
 from simulacra_site.jobs.models import Job
@@ -22,6 +23,7 @@ KEY_FIELD: dict[str, Any] = {
     "description": "Any name of your own for this request, without spaces. Sent again, it gives what it made before.",
 }
 
+JobStatus = Literal["queued", "running", "paused", "finished", "failed", "cancelled"]
 Id = Annotated[UUID, Strict(False)]
 Name = Annotated[str, Field(max_length=700), AfterValidator(clean_text)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -54,7 +56,7 @@ class Page(Out, Generic[Item]):
 
 
 class ProgressOut(Out):
-    status: Job.Status
+    status: JobStatus
     message: str = Field(description="Why it paused or failed.")
     total: int = Field(description="Pieces of work. A series of trials that is asked in order is one.")
     done: int
@@ -68,7 +70,7 @@ class ProgressOut(Out):
 def page_of(
     request: ApiRequest,
     paging: Paging,
-    rows: QuerySet[Any] | Sequence[Any],
+    rows: QuerySet[Any] | Sequence[Any] | BySubject,
     show: Callable[[list[Any]], list[Any]] = list,
 ) -> dict[str, Any]:
     """`show` is given this page's rows together."""

@@ -1,5 +1,7 @@
 """Version 1 put together: its routes, how it reads and writes JSON, and its OpenAPI document."""
 
+import json
+import re
 from functools import cache
 from typing import Any
 
@@ -39,7 +41,12 @@ DESCRIPTION = (
 
 class CleanParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        return clean_json(within_depth(super().parse_body(request), "The request’s body"))
+        return clean_json(within_depth(json.loads(request.body, parse_float=_number), "The request’s body"))
+
+
+def _number(text: str) -> int | float:
+    """JSON does not tell 3.0 from 3."""
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 class StrictRenderer(JSONRenderer):
@@ -96,6 +103,8 @@ def serve(request: HttpRequest, route: str) -> HttpResponseBase:
         return answer_failure(
             request, HttpError(404, f"There is no such route. They are listed at {ROOT}openapi.json.")
         )
+    if unknown := _unknown_parameters(request, found.route):
+        return answer_failure(request, HttpError(400, f"This route takes no parameter “{min(unknown)[:100]}”."))
     response: HttpResponseBase = found.func(request, **found.kwargs)
     if response.status_code == 405:
         allowed = response["Allow"]
@@ -103,3 +112,13 @@ def serve(request: HttpRequest, route: str) -> HttpResponseBase:
         response["Allow"] = allowed
     response["Cache-Control"] = "no-store"
     return response
+
+
+def _unknown_parameters(request: HttpRequest, route: str) -> set[str]:
+    """A misspelt filter that was ignored would give rows that were not meant."""
+    if not request.META.get("QUERY_STRING"):
+        return set()
+    methods = openapi_document()["paths"].get(ROOT + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route), {})
+    if (operation := methods.get(str(request.method).lower())) is None:
+        return set()
+    return request.GET.keys() - {each["name"] for each in operation["parameters"] if each["in"] == "query"}

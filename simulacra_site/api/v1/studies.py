@@ -16,7 +16,7 @@ from judging.models import Study
 from judging.panels import seated_conflicts
 from judging.report.data import Counting, Rating
 from judging.report.loading import load_study, with_texts
-from judging.report.report import report_of
+from judging.report.stored import StudyReport, data_from
 from judging.report.tidy import COLUMNS, tidy_columns, tidy_rows
 from judging.views.lookup import study_of
 from simulacra_site.accounts.history import record_sightings
@@ -36,7 +36,7 @@ class StudyOut(Out):
     id: UUID
     number: int
     name: str
-    status: Study.Status
+    status: Literal["draft", "open", "closed", "unblinded"]
     is_rehearsal: bool = Field(description="Every judge is a model, so every rating is model-labelled.")
     created_at: datetime
     opened_at: datetime | None
@@ -140,7 +140,8 @@ def list_judges(request: ApiRequest, study_id: UUID, paging: Query[Paging]) -> d
 def list_ratings(request: ApiRequest, study_id: UUID, paging: Query[Paging], counting: CountingName = COUNTING) -> Any:
     """Once unblinded they hold texts, and reading them counts as having seen the characters."""
     study = study_of(request, study_id)
-    data = load_study(study, with_jung=False)
+    kept = StudyReport.of(study, _counting(counting)).stored("ratings")
+    data = data_from(kept) if kept else load_study(study, with_jung=False)
     if data.is_unblinded:
         characters = study.cases.values_list("character", flat=True)
         record_sightings(user=request.user, project=request.project, kind=Sighting.Kind.CHARACTER, targets=characters)
@@ -158,13 +159,9 @@ def get_study_report(request: ApiRequest, study_id: UUID, counting: CountingName
     study = study_of(request, study_id)
     if not study.closed_at:
         raise UserError(f"“{study}” has no report until it is closed, which is done on its page.")
-    data = load_study(study)
-    report = report_of(data, _counting(counting))
-    return {
-        **{name: getattr(data, name) for name in ("is_unblinded", "is_rehearsal", "disclosures")},
-        "agreement": {task: each.headline for task, each in report.agreements.items()},
-        "sections": sections_out(list(report.sections.values())),
-    }
+    kept = StudyReport.of(study, _counting(counting))
+    parts = {name: kept.part(name) for name in ("figures", "whole")} if kept.is_large() else kept.work_out()
+    return {**parts["figures"], "is_rehearsal": study.is_rehearsal, "sections": sections_out(parts["whole"])}
 
 
 @router.get(f"{ONE}/export", auth=researchers_read, openapi_extra=AS_ZIP)
