@@ -3,6 +3,7 @@
 from dataclasses import asdict, fields, replace
 from itertools import repeat
 from typing import Any
+from uuid import UUID
 
 from django.db import connection
 from pydantic import TypeAdapter
@@ -45,7 +46,7 @@ class StudyReport(Keepable):
         return f"the report of study {self.study().number}"
 
     def is_large(self) -> bool:
-        return Task.objects.filter(judge__study=self.arguments[0])[FEWEST_TASKS_STORED - 1 :].exists()
+        return Task.objects.filter(judge__study=UUID(self.arguments[0]))[FEWEST_TASKS_STORED - 1 :].exists()
 
     def sources(self) -> list[Any]:
         """Its key and its cases are fixed when it opens."""
@@ -73,7 +74,7 @@ class StudyReport(Keepable):
         data = load_study(self.study())
         found = report_of(data, Counting(self.arguments[1]))
         sections, paper = list(found.sections.values()), found.paper
-        page = {
+        page: dict[str, Any] = {
             "anchors": list(found.sections),
             "sections": shortened(sections),
             "headlines": {f"agreement-{task}": repr(each.headline.value) for task, each in found.agreements.items()},
@@ -81,7 +82,11 @@ class StudyReport(Keepable):
             "data": {"is_unblinded": data.is_unblinded, "disclosures": data.disclosures},
         }
         papers = {"paper.md": paper.markdown, "paper.tex": paper.latex}
-        return {"page": page, "whole": sections, "papers": papers, "ratings": _as_columns(data)}
+        figures = {
+            **page["data"],
+            "agreement": {task: asdict(each.headline) for task, each in found.agreements.items()},
+        }
+        return {"page": page, "whole": sections, "papers": papers, "figures": figures, "ratings": _as_columns(data)}
 
 
 def _as_columns(data: StudyData) -> dict[str, Any]:
