@@ -73,7 +73,7 @@ def discard_stale_uploads() -> None:
 
 class ImportTask(Task):
     def load(self, items: Sequence[Item]) -> list[Import]:
-        return [Import.objects.get(pk=item.key) for item in items]
+        return [Import.objects.select_related("started_by").get(pk=item.key) for item in items]
 
     async def perform(self, item: Item, loaded: Import) -> Parcel | UserError:
         return await asyncio.to_thread(_read, loaded)

@@ -124,7 +124,7 @@ def command(project, researcher, fake_model, monkeypatch):
         job.refresh_from_db()
 
     for module in (ask, characters, runs):
-        monkeypatch.setattr(module, "opened_project", lambda name: nullcontext((project, researcher)))
+        monkeypatch.setattr(module, "opened_project", lambda name, **options: nullcontext((project, researcher)))
     for module in (ask, runs):
         monkeypatch.setattr(module, "workers_running", lambda *jobs: nullcontext())
         monkeypatch.setattr(module, "follow", follow)

@@ -30,7 +30,9 @@ LATER = [("Interviewer", "What has changed?"), ("Zoë Brandt", "I sold the bus."
 @pytest.fixture
 def run(project, researcher, fake_model, monkeypatch):
     for module in ("importing", "people"):
-        monkeypatch.setattr(f"simulacra_site.cli.{module}.opened_project", lambda _: nullcontext((project, researcher)))
+        monkeypatch.setattr(
+            f"simulacra_site.cli.{module}.opened_project", lambda _, **options: nullcontext((project, researcher))
+        )
 
     def run(command, *arguments):
         result = CliRunner().invoke(command, arguments, catch_exceptions=False)

@@ -130,7 +130,7 @@ def test_the_export_page_sends_those_ticked_and_records_that_they_were_seen(clie
 
 def test_the_commands_import_list_and_export(data, project, researcher, tmp_path, monkeypatch):
     for module in ("importing", "characters"):
-        opened = lambda name: contextlib.nullcontext((project, researcher))  # noqa: E731
+        opened = lambda name, **options: contextlib.nullcontext((project, researcher))  # noqa: E731
         monkeypatch.setattr(f"simulacra_site.cli.{module}.opened_project", opened)
 
     def run(*arguments):

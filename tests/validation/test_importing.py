@@ -294,7 +294,8 @@ def test_a_questionnaire_with_answers_keeps_its_name(researcher, project, survey
 
 def test_the_command_previews_then_stores(researcher, project, survey, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "simulacra_site.cli.importing.opened_project", lambda name: contextlib.nullcontext((project, researcher))
+        "simulacra_site.cli.importing.opened_project",
+        lambda name, **options: contextlib.nullcontext((project, researcher)),
     )
     (file := tmp_path / "panel.csv").write_text(CODED)
     (tmp_path / "panel_labels.csv").write_text("variable,value,label\npet,1,Cat\npet,2,Dog\npet,3,No pet\n")
