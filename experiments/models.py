@@ -38,6 +38,10 @@ class Run(Record):
     def get_absolute_url(self) -> str:
         return reverse("runs:detail", args=[self.project_id, self.pk])
 
+    @property
+    def condition_labels(self) -> list[str]:
+        return [each.label for each in self.conditions.all()]
+
 
 class Condition(Record):
     run = models.ForeignKey(Run, models.PROTECT, related_name="conditions")

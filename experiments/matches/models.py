@@ -37,6 +37,10 @@ class RepeatedGame(Record):
     def get_absolute_url(self) -> str:
         return reverse("matches:detail", args=[self.project_id, self.pk])
 
+    @property
+    def condition_labels(self) -> list[str]:
+        return list(self.conditions)
+
 
 class Match(Record, AboutSubjects):
     """One group playing all the rounds once, under one condition."""

@@ -18,9 +18,9 @@ def project_url(context: template.Context, name: str, *args: Any) -> str:
 
 
 @register.inclusion_tag("components/nav_link.html", takes_context=True)
-def nav_link(context: template.Context, name: str, label: str, *also: str) -> dict[str, Any]:
+def nav_link(context: template.Context, name: str, label: str, *also: str, current: bool = False) -> dict[str, Any]:
     """`also` names other namespaces and routes that belong under this link."""
-    current = is_under(context, name.split(":")[0], *also)
+    current = current or is_under(context, name.split(":")[0], *also)
     return {"href": project_url(context, name), "label": label, "current": current}
 
 
