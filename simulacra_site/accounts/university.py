@@ -127,8 +127,6 @@ def _provider() -> Iterator[Any]:
         },
     )
     try:
-        if str(provider.load_server_metadata()["issuer"]).rstrip("/") != settings.OIDC_ISSUER:
-            raise UserError("The provider names another issuer than SIMULACRA_OIDC_ISSUER. Tell your administrator.")
         yield provider
     except (AuthlibBaseError, JoseError, OSError, KeyError, ValueError) as error:
         code = getattr(error, "error", "")

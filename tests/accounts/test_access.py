@@ -1,5 +1,3 @@
-import re
-import uuid
 from datetime import timedelta
 
 import pytest
@@ -8,10 +6,9 @@ from django.urls import URLResolver, get_resolver, path, reverse
 from django.utils import timezone
 
 from simulacra_site.accounts.links import issue_link, token_of
-from simulacra_site.accounts.models import Link, Project, User
+from simulacra_site.accounts.models import Link, User
 from simulacra_site.accounts.roles import roles_of
 from simulacra_site.accounts.setup import ensure_first_project
-from tests.factories import make_user
 
 urlpatterns = [path("forgotten/", lambda request: HttpResponse("secret"))]
 NEWCOMER = {"name": "New", "email": "New@Example.org", "password": "a long enough phrase"}
@@ -25,13 +22,6 @@ def routes(patterns=None, prefix=""):
             yield prefix + str(each.pattern), each.callback
 
 
-def project_addresses(project):
-    for route, view in routes():
-        if route.startswith("p/"):
-            address = route.replace("<int:project>", str(project.pk))
-            yield "/" + re.sub(r"<[^>]+>", "1", re.sub(r"<uuid:\w+>", str(uuid.uuid4()), address)), view
-
-
 def test_every_route_has_a_rule_and_every_project_route_names_roles():
     for route, view in routes():
         assert hasattr(view, "access_rule"), route
@@ -43,29 +33,6 @@ def test_a_view_without_a_rule_is_denied_even_to_an_administrator(client, db):
     client.force_login(User.objects.create_user(name="Admin", is_administrator=True))
 
     assert client.get("/forgotten/").status_code == 403
-
-
-def test_a_stranger_is_sent_to_sign_in_from_every_project_page(client, project):
-    for address, _ in project_addresses(project):
-        assert client.get(address).url.startswith("/sign-in/"), address
-
-
-def test_a_role_holds_only_in_its_own_project(client, project):
-    client.force_login(make_user(Project.objects.create(name="Elsewhere"), "researcher", "reviewer", "judge"))
-
-    for address, _ in project_addresses(project):
-        assert client.get(address).status_code == client.post(address).status_code == 404, address
-
-
-def test_a_judge_reaches_nothing_in_a_project_but_its_home_page(client, project):
-    client.force_login(make_user(project, "judge"))
-
-    assert [address for address, view in project_addresses(project) if "judge" in view.access_rule.roles] == [
-        project.get_absolute_url()
-    ]
-    assert [address for address, _ in project_addresses(project) if client.get(address).status_code != 404] == [
-        project.get_absolute_url()
-    ]
 
 
 def test_first_start_makes_one_project_and_one_administrator(db):

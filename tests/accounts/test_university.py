@@ -1,41 +1,28 @@
-"""OpenID Connect, against a provider on loopback that is not ours: oidc-provider-mock."""
-
-from urllib.parse import parse_qs, urlsplit
+"""Signing in through OpenID Connect."""
 
 import pytest
-import requests
-from authlib.integrations.django_client import DjangoOAuth2App
 from django.test import Client
-from joserfc.jwk import KeySet, RSAKey
-from oidc_provider_mock import run_server_in_thread
 
 from simulacra_site.accounts.links import issue_link, live_links, token_of
 from simulacra_site.accounts.models import Link, User
 from simulacra_site.accounts.roles import roles_of
-
-
-@pytest.fixture(scope="module")
-def issuer():
-    with pytest.MonkeyPatch.context() as patch:
-        # The provider's own side of Authlib would refuse plain HTTP.
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with run_server_in_thread(require_nonce=True) as server:
-            yield f"http://localhost:{server.server_port}"
+from tests.accounts.provider import CLIENT, SECRET, Provider, new_key
 
 
 @pytest.fixture
-def university(settings, issuer):
-    """Signs in there as `subject`, and gives the address that the provider sends the browser back to."""
-    settings.OIDC_ISSUER, settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = issuer, "simulacra", "s3cr3t"
+def university(settings):
+    """Signs in there, and gives the address that the provider sends the browser back to."""
+    provider = Provider()
+    settings.OIDC_ISSUER, settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = provider.url, CLIENT, SECRET
 
-    def visit(client, subject="u1", claims=None, answer=None, **errand):
-        requests.put(f"{issuer}/users/{subject}", json=claims or {"email": f"{subject}@uni.test", "name": "Una"})
+    def visit(client, claims=None, key=None, back=None, **errand):
         there = client.post("/university/", errand)["Refresh"].removeprefix("0; url=")
-        assert parse_qs(urlsplit(there).query)["code_challenge_method"] == ["S256"]
-        back = requests.post(there, answer or {"sub": subject}, allow_redirects=False).headers["Location"]
-        return back.removeprefix(settings.BASE_URL)
+        claims = {"sub": "u1", **(claims or {"email": "u1@uni.test", "name": "Una"})}
+        return provider.sign_in(there, claims, key=key, back=back).removeprefix(settings.BASE_URL)
 
-    return visit
+    yield visit
+    provider.shutdown()
+    provider.server_close()
 
 
 @pytest.fixture
@@ -106,37 +93,35 @@ def test_an_account_made_through_the_university_cannot_give_itself_a_password(
     assert who(client).comes_only_by_university and "/reset/" not in mailoutbox[0].body
 
 
-@pytest.mark.parametrize("fault", ["state", "nonce", "signature", "issuer", "refused", "another browser"])
-def test_an_answer_that_does_not_check_out_lets_nobody_in(client, university, invitation, fault, monkeypatch, settings):
-    back = university(client, invitation=invitation, answer={"action": "deny"} if fault == "refused" else None)
-    said = {"issuer": "another issuer", "refused": "cancelled or refused", "another browser": "another browser"}
-    if fault == "state":
-        back = back.replace("state=", "state=x")
-    elif fault == "nonce":
-        session = client.session
-        [state] = [value for key, value in session.items() if key.startswith("_state_")]
-        state["data"]["nonce"] = "another"
-        session.save()
-    elif fault == "signature":
-        [real] = requests.get(f"{settings.OIDC_ISSUER}/jwks").json()["keys"]
-        forged = KeySet([RSAKey.generate_key(2048, {"kid": real["kid"]})]).as_dict(private=False)
-        monkeypatch.setattr(DjangoOAuth2App, "fetch_jwk_set", lambda *_, **__: forged)
-    elif fault == "issuer":
-        real = DjangoOAuth2App.load_server_metadata
-        monkeypatch.setattr(
-            DjangoOAuth2App, "load_server_metadata", lambda app: real(app) | {"issuer": "https://x.test"}
-        )
-    elif fault == "another browser":
-        client = Client()
-
-    assert said.get(fault, "did not work") in client.get(back, follow=True).text
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        ({"back": {"state": "another"}}, "did not work"),
+        ({"back": {"code": "another"}}, "did not work"),
+        ({"back": {"error": "access_denied"}}, "cancelled or refused"),
+        ({"claims": {"nonce": "another"}}, "did not work"),
+        ({"claims": {"iss": "https://other.test"}}, "did not work"),
+        ({"claims": {"aud": "another client"}}, "did not work"),
+        ({"claims": {"exp": 1}}, "did not work"),
+        ({"key": new_key()}, "did not work"),
+    ],
+)
+def test_an_answer_that_does_not_check_out_lets_nobody_in(client, university, invitation, fault, said):
+    assert said in client.get(university(client, invitation=invitation, **fault), follow=True).text
     assert not User.objects.exists() and live_links().exists()
 
 
-def test_a_provider_that_is_away_gives_a_plain_message(client, settings, issuer):
-    settings.OIDC_ISSUER = f"{issuer}/gone"
+def test_an_answer_works_only_in_the_browser_that_asked(client, university, invitation):
+    assert "another browser" in Client().get(university(client, invitation=invitation), follow=True).text
 
-    assert "did not work" in client.post("/university/").text
+
+def test_a_wrong_secret_or_issuer_gives_a_plain_message_and_is_not_logged(client, university, settings, caplog):
+    settings.OIDC_CLIENT_SECRET = "mistyped"
+    assert "did not work" in client.get(university(client), follow=True).text
+    assert "invalid_grant" in caplog.text and "mistyped" not in caplog.text
+
+    settings.OIDC_ISSUER += "/realm"
+    assert "did not work" in client.post("/university/").text and "MismatchingIssuerError" in caplog.text
 
 
 def test_without_a_provider_there_is_no_such_way_in(client):

@@ -78,3 +78,9 @@ AUDIENCES = {
     for namespace, names in namespaces.items()
     for name in names.split()
 }
+
+# The only forms that an archived project still takes.
+EVEN_IF_ARCHIVED = {
+    *("people:index", "people:roles", "people:withdraw"),
+    *("agreement", "transfer:export", "consent:person", "banking:decide"),
+}

@@ -55,6 +55,8 @@ def roster_of(project: Project, codes: Collection[str]) -> Roster:
                 f"“{code}” is new, but {twin} has the code “{twin.code}”. A spreadsheet may have dropped the zeros. "
                 "Write the codes as they were enrolled."
             )
+        elif re.fullmatch(r"((grand|sub) ?)?totals?|sum|mean|average|median", code.rstrip(":")):
+            roster.problems.append(f"“{spelt[code]}” looks like a row of totals, not a person. Remove that row.")
         elif len(code) > MOST_CODE_CHARACTERS or re.fullmatch(r"\d[.,]\d+e\+\d+", code):
             roster.problems.append(f"“{code[:40]}” is no code: it is too long, or a spreadsheet has rounded it.")
     roster.problems = roster.problems[:3]
