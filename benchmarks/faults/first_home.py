@@ -5,7 +5,7 @@ from simulacra_site.workspace import Workspace
 
 CHARACTERS = ("Odile Marsh", "Tomas Reyl")
 SCRIPT = "Under faults"
-QUESTIONS = 12
+QUESTIONS = 6
 
 
 def main() -> None:

@@ -3,10 +3,11 @@
 import signal
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
+from typing import Literal
 
 import psutil
 
@@ -14,7 +15,7 @@ from benchmarks.faults.disk import Ballast
 from benchmarks.faults.endpoint import DROPPED, Endpoint, rate_limit
 from benchmarks.faults.stack import Stack, Stuck, send, wait_for
 from simulacra_site.local.processes import is_alive
-from tests.fake_model import error
+from tests.fake_model import Raw, error
 
 
 @dataclass
@@ -25,6 +26,16 @@ class Target:
     random: Random
     # How long an endpoint stays away. Other faults that last take a share of it.
     outage_seconds: float
+    # When the last signal had been delivered, which on a busy machine is a while after the fault began.
+    signalled_at: float = 0
+
+    def send(self, processes: list[psutil.Process], number: signal.Signals) -> None:
+        send(number, processes)
+        self.signalled_at = time.monotonic()
+
+    def end(self, processes: list[psutil.Process], number: signal.Signals = signal.SIGKILL) -> None:
+        self.send(processes, number)
+        wait_for("a process to end", lambda: not any(map(is_alive, processes)), every=0.02)
 
     def family(self, name: str) -> list[psutil.Process]:
         if not (family := self.stack.family(name)):
@@ -35,9 +46,17 @@ class Target:
         return self.family(self.random.choice(self.stack.names("worker-*")))
 
 
-def _end(processes: list[psutil.Process], number: signal.Signals = signal.SIGKILL) -> None:
-    send(number, processes)
-    wait_for("a process to end", lambda: not any(map(is_alive, processes)), every=0.02)
+Strike = Callable[[Target], None]
+
+
+def kill(name: str) -> Strike:
+    """With its children."""
+    return lambda target: target.end(target.family(name))
+
+
+def stop(name: str, number: signal.Signals) -> Strike:
+    """Its children are not signalled."""
+    return lambda target: target.end(target.family(name)[:1], number)
 
 
 def kill_supervisor(target: Target) -> None:
@@ -49,7 +68,7 @@ def kill_supervisor(target: Target) -> None:
 def kill_stack(target: Target) -> None:
     everything = [process for name in target.stack.names() for process in target.stack.family(name)]
     target.stack.kill_supervisor()
-    _end(everything)
+    target.end(everything)
 
 
 def empty_redis(target: Target) -> None:
@@ -60,7 +79,7 @@ def empty_redis(target: Target) -> None:
 def freeze_worker(target: Target) -> None:
     """Half a minute, against a lease of 20 s."""
     frozen = target.worker()
-    send(signal.SIGSTOP, frozen)
+    target.send(frozen, signal.SIGSTOP)
     try:
         time.sleep(target.outage_seconds / 2)
     finally:
@@ -80,9 +99,14 @@ def fill_disk(target: Target, *, at_end_of_log: bool = False) -> None:
         ballast.remove()
 
 
-def _lasting(trouble: Callable[[Target], AbstractContextManager[None]]) -> Callable[[Target], None]:
+def hang(target: Target) -> None:
+    with target.endpoint.hanging():
+        time.sleep(target.outage_seconds)
+
+
+def refuse(*refusals: Raw) -> Strike:
     def strike(target: Target) -> None:
-        with trouble(target):
+        with target.endpoint.refusing(target.random.choice(refusals)):
             time.sleep(target.outage_seconds)
 
     return strike
@@ -92,9 +116,9 @@ def _lasting(trouble: Callable[[Target], AbstractContextManager[None]]) -> Calla
 class Kind:
     name: str
     title: str
-    strike: Callable[[Target], None]
-    # Whether it can cost only the calls in flight at its first moment, and none that are sent later.
-    is_sudden: bool = False
+    strike: Strike
+    # The calls that it may cost: those in flight as its signal lands, those sent until services are back, or none.
+    costs: Literal["in flight", "until back", "nothing"]
     needs_disk: bool = False
     # Nothing outlives `simulacra up` to start it again, so the harness does, as systemd or Docker would.
     needs_restart: bool = False
@@ -103,40 +127,28 @@ class Kind:
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("worker", "`kill -9` of a worker", lambda target: _end(target.worker()), is_sudden=True),
-        Kind("parent", "`kill -9` of only the workers' parent", kill_supervisor, needs_restart=True),
-        Kind("web", "`kill -9` of the web server", lambda target: _end(target.family("web")), is_sudden=True),
-        Kind(
-            "web-parent",
-            "`kill -9` of only the web server's parent",
-            lambda target: _end(target.family("web")[:1]),
-            is_sudden=True,
-        ),
-        Kind("stack", "`kill -9` of the whole stack", kill_stack, is_sudden=True, needs_restart=True),
-        Kind("redis-emptied", "Redis emptied", empty_redis, is_sudden=True),
-        Kind("redis-killed", "`kill -9` of Redis", lambda target: _end(target.family("redis")), is_sudden=True),
-        Kind(
-            "postgres-restarted",
-            "PostgreSQL restarted",
-            lambda target: _end(target.family("postgres")[:1], signal.SIGINT),
-        ),
-        Kind("postgres-killed", "`kill -9` of PostgreSQL", lambda target: _end(target.family("postgres"))),
-        Kind("frozen", "A worker frozen past its lease, then woken", freeze_worker, is_sudden=True),
-        Kind("disk", "Disk full", fill_disk, needs_disk=True),
+        Kind("worker", "`kill -9` of a worker", lambda target: target.end(target.worker()), "in flight"),
+        Kind("parent", "`kill -9` of only the workers' parent", kill_supervisor, "until back", needs_restart=True),
+        Kind("web", "`kill -9` of the web server", kill("web"), "nothing"),
+        Kind("web-parent", "`kill -9` of only the web server's parent", stop("web", signal.SIGKILL), "nothing"),
+        Kind("stack", "`kill -9` of the whole stack", kill_stack, "in flight", needs_restart=True),
+        Kind("redis-emptied", "Redis emptied", empty_redis, "nothing"),
+        Kind("redis-killed", "`kill -9` of Redis", kill("redis"), "nothing"),
+        Kind("postgres-restarted", "PostgreSQL restarted", stop("postgres", signal.SIGINT), "until back"),
+        Kind("postgres-killed", "`kill -9` of PostgreSQL", kill("postgres"), "until back"),
+        Kind("frozen", "A worker frozen past its lease, then woken", freeze_worker, "in flight"),
+        Kind("disk", "Disk full", fill_disk, "until back", needs_disk=True),
         Kind(
             "disk-log",
             "Disk full, crashing PostgreSQL",
-            lambda target: fill_disk(target, at_end_of_log=True),
+            partial(fill_disk, at_end_of_log=True),
+            "until back",
             needs_disk=True,
         ),
-        Kind("hang", "Endpoint hangs", _lasting(lambda target: target.endpoint.hanging())),
-        Kind("drop", "Endpoint drops connections", _lasting(lambda target: target.endpoint.refusing(DROPPED))),
-        Kind(
-            "429",
-            "Endpoint answers 429",
-            _lasting(lambda target: target.endpoint.refusing(rate_limit(target.random.choice([None, 2, 10])))),
-        ),
-        Kind("503", "Endpoint answers 503", _lasting(lambda target: target.endpoint.refusing(error(503, "Busy.")))),
+        Kind("hang", "Endpoint hangs", hang, "until back"),
+        Kind("drop", "Endpoint drops connections", refuse(DROPPED), "until back"),
+        Kind("429", "Endpoint answers 429", refuse(*map(rate_limit, (None, 2, 10))), "nothing"),
+        Kind("503", "Endpoint answers 503", refuse(error(503, "Overloaded.")), "nothing"),
     )
 }
 

@@ -27,6 +27,8 @@ from simulacra_site.local.interrupts import uninterrupted
 from simulacra_site.local.ports import claimable_port
 
 RECOVERY_SECONDS = 30
+# For a request that was just sent to reach the endpoint.
+ARRIVING_SECONDS = 0.5
 # A trial of MACM has two calls in flight, a writing job eight, and an interview a decision and a note or two.
 MOST_IN_FLIGHT = 2 * TRIALS_AT_ONCE + 8 + 3
 _PROGRESS = """
@@ -160,14 +162,15 @@ class Site:
         threading.Timer(0.2, self.lab.hurry.clear).start()
         fault = Fault(kind.name, time.monotonic(), most_in_flight=MOST_IN_FLIGHT)
         self.faults.append(fault)
-        fault.exposed_until = fault.struck + 0.5 if kind.is_sudden else float("inf")
         kind.strike(target)
         lifted = time.monotonic()
         if kind.needs_restart:
             self.stack.start()
         wait_for(f"the services to answer after “{kind.name}”", self.stack.answers)
         returned = time.monotonic()
-        fault.services_seconds, fault.exposed_until = returned - lifted, min(fault.exposed_until, returned)
+        fault.services_seconds = returned - lifted
+        exposure = {"in flight": target.signalled_at + ARRIVING_SECONDS, "until back": returned, "nothing": 0}
+        fault.exposed_until = exposure[kind.costs]
         try:
             self._wait_for_work(fault, returned)
         finally:
