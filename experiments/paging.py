@@ -13,7 +13,7 @@ from experiments.models import Trial
 Share = tuple[str, UUID, int]
 
 
-class BySubject:
+class BySubject(Sequence[Any]):
     """For a `Paginator`. `rows_of` is given a few subjects, and gives their rows in that order."""
 
     def __init__(self, shares: Iterable[Share], rows_of: Callable[[list[UUID]], QuerySet[Any, Any]]) -> None:
@@ -22,15 +22,18 @@ class BySubject:
     def __len__(self) -> int:
         return sum(count for _, _, count in self.shares)
 
-    def __getitem__(self, wanted: slice) -> list[Any]:
+    def __getitem__(self, wanted: int | slice) -> Any:
+        if isinstance(wanted, int):
+            return self[wanted : wanted + 1][0]
+        start, stop, _ = wanted.indices(len(self))
         subjects, passed, skipped = [], 0, 0
         for _, subject, count in self.shares:
-            if passed + count <= wanted.start:
+            if passed + count <= start:
                 skipped += count
-            elif passed < wanted.stop:
+            elif passed < stop:
                 subjects.append(subject)
             passed += count
-        return list(self.rows_of(subjects)[wanted.start - skipped : wanted.stop - skipped]) if subjects else []
+        return list(self.rows_of(subjects)[start - skipped : stop - skipped]) if subjects else []
 
 
 def in_order_of(field: str, subjects: Sequence[UUID]) -> Case:

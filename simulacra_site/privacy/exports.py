@@ -38,7 +38,7 @@ def record_export(
     *, project: Project, by: User, what: str, subjects: Iterable[UUID], is_exact: bool = True
 ) -> Export | None:
     """Only if `subjects` hold a participant."""
-    people = list(project.participants.filter(pk__in=subjects, withdrawal__erased_at=None).values_list("pk", flat=True))
+    people = list(project.participants.filter(pk__in=subjects, withdrawal__erased_at=None).only("project"))
     if not people:
         return None
     export = Export.objects.create(project=project, taken_by=by, what=what[:300], is_exact=is_exact)
