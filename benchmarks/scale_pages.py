@@ -22,8 +22,11 @@ BASELINE = "/account/"
 NOT_OPENED = {
     "One record, found by its key": """transfer:result chat:prompt-set models:adding interview:voice
         interview:recording""",
-    "A link that lets someone in": "accounts:enter accounts:invitation accounts:reset desk:enter desk:join",
-    "They only take a form": """people:withdraw models:retire jobs:steer desk:draft workshop:keep workshop:attend""",
+    "A way to sign in": """accounts:enter accounts:invitation accounts:reset accounts:university
+        accounts:university-back desk:enter desk:join""",
+    "They only take a form": """people:withdraw models:retire jobs:steer desk:draft workshop:keep workshop:attend
+        administration:shelve administration:delete administration:withdraw api:revoke""",
+    "For scripts, with a token": "api:v1",
 }
 VALUES: dict[str, dict[str, Any]] = {
     "models:add-endpoint": {"provider": "openai"},

@@ -166,7 +166,8 @@ def judge_in_bulk(study: Study, *, share: float) -> None:
             score, text, declined, set_aside)
         SELECT gen_random_uuid(), now(), seat, judge_id, packet, kind, place,
             CASE WHEN is_done THEN now() + place * interval '1 second' END, CASE WHEN is_done THEN 20 END,
-            CASE WHEN is_done THEN 1 + abs(hashtext(packet::text)) %% 4 + (random() < 0.4)::integer END, '', false, false
+            CASE WHEN is_done THEN 1 + abs(hashtext(packet::text)) %% 4 + (random() < 0.4)::integer END,
+            '', false, false
         FROM (
             SELECT seat.id AS seat, judge_id, packet.id AS packet, kind, 1 + random() AS place,
                 random() < %(share)s AS is_done
