@@ -97,6 +97,8 @@ services:
     command:
       - postgres
       - --max_connections=200
+      - --work_mem=32MB
+      - --jit=off
       - --log_min_error_statement=panic
       - --log_error_verbosity=terse
       - --wal_recycle=off
