@@ -55,7 +55,9 @@ def overview(request: ProjectRequest) -> HttpResponse:
         context = _for_researcher(request)
         needs += studies_needing(request.project)
         needs += privacy_needs(request.project, request.user)
-    return render(request, "dashboard/overview.html", {**context, "needs": needs})
+    return render(
+        request, "dashboard/overview.html", {**context, "needs": [] if request.project.is_archived else needs}
+    )
 
 
 def _for_researcher(request: ProjectRequest) -> dict[str, Any]:

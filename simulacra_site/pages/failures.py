@@ -1,5 +1,6 @@
 """Pages for a request that could not be carried out."""
 
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -11,6 +12,8 @@ class UserErrorMiddleware(MiddlewareMixin):
     """The last resort. A view with a form catches the error itself, to keep what was typed."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, DataError) and "NUL" in str(exception):
+            exception = UserError("That holds a NUL character, which cannot be stored. Go back and type it again.")
         return refusal(request, exception) if isinstance(exception, UserError) else None
 
 

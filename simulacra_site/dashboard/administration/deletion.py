@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from django.apps import apps
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 
@@ -101,6 +102,6 @@ def _without_account(users: list[Any]) -> QuerySet[User]:
 def _delete(rows: QuerySet[Any]) -> None:
     """Django's own delete would load every row, and stop at the first protected key. These are checked at commit."""
     meta = rows.model._meta
-    keys, parameters = rows.order_by().values("pk").query.sql_with_params()
-    with connection.cursor() as cursor:
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
+        keys, parameters = rows.order_by().values("pk").query.sql_with_params()
         cursor.execute(f'DELETE FROM "{meta.db_table}" WHERE "{meta.pk.column}" IN ({keys})', parameters)
