@@ -54,10 +54,12 @@ def overview(request: ProjectRequest) -> HttpResponse:
     if Role.RESEARCHER in request.roles:
         context = _for_researcher(request)
         needs += studies_needing(request.project)
+    if request.project.is_archived:
+        # What a withdrawal asks of the lab is all that can still be done.
+        needs = []
+    if Role.RESEARCHER in request.roles:
         needs += privacy_needs(request.project, request.user)
-    return render(
-        request, "dashboard/overview.html", {**context, "needs": [] if request.project.is_archived else needs}
-    )
+    return render(request, "dashboard/overview.html", {**context, "needs": needs})
 
 
 def _for_researcher(request: ProjectRequest) -> dict[str, Any]:
