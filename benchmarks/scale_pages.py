@@ -9,6 +9,8 @@ from django.conf import settings
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from characters.interviews.access import token_of
+from characters.interviews.models import Participant
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Run
 from judging.models import Judge, Study
@@ -68,17 +70,18 @@ def client_for(url: str, known: dict[str, Any], user: User | None = None) -> htt
     return httpx2.Client(base_url=url, follow_redirects=True, timeout=900, trust_env=False, cookies=cookies)
 
 
-def _token_of(client: httpx2.Client, address: str) -> dict[str, str]:
+def _form_token(client: httpx2.Client, address: str) -> dict[str, str]:
     client.get(address)
     return {"csrfmiddlewaretoken": client.cookies[settings.CSRF_COOKIE_NAME]}
 
 
 def pages(url: str, known: dict[str, Any]) -> Iterator[Page]:
     staff, ids = client_for(url, known), {"number": 1, "wave": 1, **known["ids"]}
+    ids["token"] = token_of(Participant.objects.get(pk=ids["participant_id"]))
     outsider = client_for(url, known, Access.objects.get(pk=ids["access_id"]).user)
     judge = Judge.objects.filter(study=known["studies"]["open"], side="reader").select_related("study")[0]
     at_desk = httpx2.Client(base_url=url, follow_redirects=True, timeout=900, trust_env=False)
-    at_desk.post(link_path(judge), data=_token_of(at_desk, link_path(judge)))
+    at_desk.post(link_path(judge), data=_form_token(at_desk, link_path(judge)))
     task = next_task(judge)
     assert task is not None
     ids |= {"judge_id": judge.pk, "task_id": task.pk, "seat_id": task.seat_id, "run_id": known["runs"]["validation"]}
@@ -93,7 +96,7 @@ def pages(url: str, known: dict[str, Any]) -> Iterator[Page]:
     address = reverse("transfer:export", args=[ids["project"]])
     sealed = Study.objects.get(pk=judge.study_id).cases.values_list("character", flat=True)
     for layout in ("jsonl", "published"):
-        form = {**_token_of(staff, address), "layout": layout, "characters": list(map(str, sealed))}
+        form = {**_form_token(staff, address), "layout": layout, "characters": list(map(str, sealed))}
         yield Page(f"transfer:export, as {layout}", staff, address, form)
 
 

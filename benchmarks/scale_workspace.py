@@ -13,7 +13,6 @@ from django.db import connection
 from benchmarks.scale_runs import large_run
 from benchmarks.validation import VOCABULARY, make_study
 from characters.content import Story
-from characters.interviews.access import token_of
 from characters.interviews.sittings.invitations import Invitee, invite
 from characters.interviews.sittings.models import Round
 from characters.workshop.drafts import draw_candidates, take_candidates
@@ -111,7 +110,6 @@ def fill(project: Project, user: User, model: FakeModel, *, characters: int, peo
     ids = {
         **life.ids,
         "project": project.pk,
-        "token": token_of(life.person),
         "use_id": life.ids["run_id"],
         "bank_id": project.bank.pk,
         "part_id": Survey.objects.get(pk=life.ids["survey_id"]).parts.get().pk,
