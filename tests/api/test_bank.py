@@ -15,7 +15,8 @@ def test_each_tier_gets_only_what_its_pages_show(project, researcher, fake_model
     access = make_access(bank, 3)
     outsider, desk = Program(access.user, project), f"/bank/accesses/{access.pk}"
 
-    proposed = [outsider.post(f"{desk}/proposals", QUESTIONS, key="p") for _ in range(2)][0]
+    proposed, again = (outsider.post(f"{desk}/proposals", QUESTIONS, key="p") for _ in range(2))
+    assert again == proposed
     assert (proposed["status"], proposed["sections"], fake_model.requests) == ("proposed", [], [])
     asking.review(request=Request.objects.get(), approve=True, by=researcher)
     finish_jobs()

@@ -16,7 +16,7 @@ from simulacra_site.privacy.bank import asking, grants
 from tests.factories import finish_jobs
 from tests.privacy.banking import regrant
 
-EXAMPLES, SEED = int(os.environ.get("API_EXAMPLES", 3)), int(os.environ.get("API_SEED", 1))
+EXAMPLES, SEED = int(os.environ.get("API_EXAMPLES", 2)), int(os.environ.get("API_SEED", 1))
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ class Page(Out, Generic[Item]):
     next: str | None = Field(description="The address of the next page.")
 
     @classmethod
-    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
         return f"{params[0].__name__.removesuffix('Out')}Page"
 
 
