@@ -68,7 +68,7 @@ def visit(client, starts, *, of_each=2):
         kinds[route, ending] += 1
         response = client.get(address)
         found[address] = route, response.status_code, _files_in(response)
-        links = _ADDRESS.findall(found[address][2].get("page.html", "")) + [response.get("Location", "")]
+        links = [*_ADDRESS.findall(found[address][2].get("page.html", "")), response.get("Location", "")]
         queue += [urljoin(address, html.unescape(each)) for each in links if each]
     return found
 

@@ -3,6 +3,7 @@
 from django.test import Client
 
 from judging.pool import link_path
+from judging.tasks import next_task
 from tests.judging.building import client_of, judge_named, make_run, make_study
 from tests.privacy.test_routes import address, routes
 
@@ -10,12 +11,13 @@ from tests.privacy.test_routes import address, routes
 def test_a_judge_of_another_study_reaches_no_route_of_this_one(researcher):
     run = make_run(researcher, characters=1, scenarios=1)
     reader, outsider = (judge_named(make_study(run), "R1") for _ in range(2))
-    task = judge_named(reader.study, "O1").tasks.first()
+    observer = judge_named(reader.study, "O1")
+    task = next_task(observer)
     ids = {"task_id": task.pk, "seat_id": reader.seats.get().pk, "token": link_path(outsider).split("/")[-2]}
     desk = {name: route for name, route in routes() if name.startswith("desk:")}
     by_link, by_account = client_of(outsider), Client()
     by_account.force_login(outsider.user)
-    assert client_of(reader).get(address(desk["desk:story"], judge_id=reader.pk, **ids)).status_code == 200
+    assert client_of(observer).get(address(desk["desk:task"], judge_id=task.judge_id, **ids)).status_code == 200
 
     for name, route in desk.items():
         at = [address(route, judge_id=each, **ids) for each in (reader.pk, task.judge_id)]
