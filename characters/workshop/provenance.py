@@ -44,6 +44,9 @@ def _of_part(draft: Draft, kind: Kind, last: Revision) -> Provenance:
         [before] = provenance_of(source, [kind])
         writers.insert(0, before.written_by)
         approvers = _listed([before.approved_by, approvers and f"amendments approved by {approvers}"], "; ")
+    elif kind == Kind.STORY:
+        # It starts as the biography, with whatever people wrote there.
+        writers[:0] = [_writer(draft, each) for each in _leading_to(Material(last).revisions[Kind.BIOGRAPHY])]
     return Provenance(kind.label, _listed(writers, "; "), approvers)
 
 

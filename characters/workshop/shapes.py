@@ -114,6 +114,8 @@ def _fault_in_question(passage: Passage) -> str:
         return "Choose its kind."
     if not passage.text or not right:
         return "It needs a question and a right answer."
+    if kind == "cloze" and not all(any(map(str.isalnum, answer)) for answer in right):
+        return "Its answer has no word or number in it, so nobody could give it."
     if kind == "cloze":
         return "A question whose answer is filled in has no wrong options." if wrong else ""
     if not wrong:

@@ -32,6 +32,7 @@ def test_approving_every_stage_seals_what_was_reviewed(draft, reviewer, colleagu
     assert [memory.paragraphs for memory in content.memories] == [[0, 1], [2, 3], [4, 5]]
     assert len(content.questions) == 15 and all(question.paragraphs for question in content.questions)
     assert provenance_of(version)[2] == ("Biography", "fake-chat (a model); Colleague (by hand)", reviewer.name)
+    assert provenance_of(version)[3].written_by == "fake-chat (a model); Colleague (by hand)"
 
 
 def test_no_model_is_called_before_the_profile_is_approved(draft, reviewer):

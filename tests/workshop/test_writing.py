@@ -155,6 +155,15 @@ def test_questions_need_the_story_and_keys_take_every_position(draft, reviewer, 
     assert floors(content.questions, content.profile).profile_or_longest < 50
 
 
+def test_a_cloze_answer_with_no_word_in_it_cannot_be_approved(draft, reviewer, model):
+    usual, junk = model.reply, {"question": "What inspired you?", "answer": "{"}
+    model.reply = lambda request: junk if "one to three words" in prompt_of(request) else usual(request)
+    revision = reach(draft, Kind.QUESTIONS, reviewer).current_revision
+    assert len(revision.problems) == 10 and "no word or number" in revision.problems[0]["why"]
+    with pytest.raises(UserError, match="Question 1 cannot be approved"):
+        approve(revision=revision, reviewer=reviewer)
+
+
 def test_length_does_not_give_the_answer_away():
     random, places = Random(1), Counter()
     for _ in range(600):
