@@ -128,5 +128,7 @@ def _opened_poll(request: ProjectRequest, run_id: UUID) -> tuple[Poll, Condition
         (each for each in found.conditions if each.label == request.GET.get("method")), found.conditions[0]
     )
     attributes = attributes_of(found.groups)
-    dividing = next((name for name, groups in attributes.items() if len(groups) > 1), "")
+    population = request.project.populations.filter(pk=found.run.materials.get("population", {}).get("id")).first()
+    strata = population.recipe.get("strata", []) if population else []
+    dividing = next((name for name in [*strata, *attributes] if len(attributes.get(name, ())) > 1), "")
     return found, condition, wanted if (wanted := request.GET.get("by", "")) in attributes else dividing

@@ -94,7 +94,9 @@ def _sentence(results: Results) -> str:
     spread = f" (95% interval {interval(estimate.ci95, digits)})" if estimate.ci95 and len(best) == 1 else ""
     over = counted(estimate.n, unit_of(results))
     # "None scored highest" would say that no method did.
-    named = " and ".join("the method none" if label == "none" else label for label in best)
+    named = " and ".join(best)
+    if "none" in best:
+        named = f"the method{'s' * (len(best) > 1)} {named}"
     sentences = [f"Over {over}, {named} {verb} {figure(top, digits)} {scale}{spread}."]
     if floors := [each.estimate.value for each in results.floors if each.estimate.value is not None]:
         relation = "above" if top > max(floors) + TIE else "no better than"

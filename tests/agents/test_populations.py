@@ -124,3 +124,10 @@ def test_two_questions_that_start_alike_stay_two_questionnaires(project, researc
         for end in ("move?", "move?", "stay?")
     )
     assert one == same and one.entry != other.entry
+
+
+def test_a_poll_opens_on_what_its_population_was_stratified_by(project, researcher, town, run_on, signed_in):
+    population = make_population(project=project, name="Six", recipe=Recipe(size=6, strata=["gender"]), by=researcher)
+    run = run_on([], "demographic", population=population, options={"only": "lend"})
+    page = signed_in.get(reverse("populations:poll", args=[project.pk, run.pk]))
+    assert page.context["attribute"] == "gender" and page.context["attributes"][0] == "age"
