@@ -24,6 +24,7 @@ from simulacra_site.api import models as api
 from simulacra_site.api.tokens import issue_token
 from simulacra_site.llm.catalogue import add_endpoint
 from simulacra_site.llm.defaults import default_chat_model
+from simulacra_site.llm.models import Endpoint
 from simulacra_site.local.model_recipes import CHAT, keep_recipe
 from simulacra_site.privacy.exports import record_export
 from simulacra_site.privacy.withdrawal import withdraw
@@ -52,6 +53,8 @@ def build_lab(project, model):
     _chat(project, researcher, character)
     _studies(researcher, [character, make_version(project, "Tomas Reyl")])
     _unfinished(project, researcher, character)
+    # Their addresses will be nobody's, or someone else's, wherever the sample is restored.
+    Endpoint.objects.exclude(base_url="").update(is_retired=True)
 
 
 def _accounts(researcher):

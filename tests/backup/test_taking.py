@@ -112,14 +112,14 @@ def test_an_upgrade_that_changed_nothing_keeps_no_copy(older_database, workspace
     assert list(workspace.backups.iterdir()) == []
 
 
-def test_a_newer_workspace_is_refused(db, workspace):
+def test_a_newer_workspace_is_refused_but_can_be_backed_up(db, workspace):
     execute("INSERT INTO django_migrations (app, name, applied) VALUES ('judging', '0999_later', now())")
     Label(release="99.0").write()
 
     with pytest.raises(UserError, match=r"newer Simulacra \(99.0\).*judging.0999_later"):
         prepare_database(workspace)
 
-    assert Label.read().release == "99.0"
+    assert take_backup(workspace.home / "newer.zip").release == "99.0"
     assert not Project.objects.exists()
 
 
