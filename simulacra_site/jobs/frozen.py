@@ -6,11 +6,10 @@ worker is never mistaken for an abandoned one, as it would be by a timeout.
 
 import logging
 import secrets
-from datetime import timedelta
 
 from django.db import connection
 
-SILENCE = timedelta(seconds=15)
+SILENCE_SECONDS = 15
 PREFIX = "simulacra-worker-"
 _CUT_OFF = """
     WITH theirs AS MATERIALIZED (
@@ -19,7 +18,7 @@ _CUT_OFF = """
             AND starts_with(application_name, %s) AND application_name <> current_setting('application_name')
     )
     SELECT application_name, pg_terminate_backend(pid) FROM theirs
-    WHERE heard < statement_timestamp() - %s AND pid IN (SELECT pid FROM pg_locks)
+    WHERE heard < statement_timestamp() - make_interval(secs => %s) AND pid IN (SELECT pid FROM pg_locks)
 """
 
 logger = logging.getLogger(__name__)
@@ -33,6 +32,6 @@ def name_connections() -> None:
 
 def cut_off_silent_workers() -> None:
     with connection.cursor() as cursor:
-        cursor.execute(_CUT_OFF, [PREFIX, SILENCE])
+        cursor.execute(_CUT_OFF, [PREFIX, SILENCE_SECONDS])
         for name, _ in cursor:
             logger.warning("Ended a connection of %s, which held locks and had fallen silent.", name)

@@ -1,7 +1,6 @@
 """A worker whose database fails it for a while, and one that stops while it holds locks."""
 
 import threading
-from datetime import timedelta
 
 import psycopg
 import pytest
@@ -91,7 +90,7 @@ def test_only_a_worker_that_is_silent_on_every_connection_loses_its_locks(transa
     for key, holder in enumerate(holders):
         holder.execute("BEGIN")
         holder.execute("SELECT pg_advisory_xact_lock(%s)", [key])
-    monkeypatch.setattr(frozen, "SILENCE", timedelta(seconds=1))
+    monkeypatch.setattr(frozen, "SILENCE_SECONDS", 1)
 
     with another_connection(names[1]) as its_sweeper:
         its_sweeper.execute("SELECT pg_sleep(1.05)")

@@ -14,6 +14,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Header, Path, Query, Router
 from pydantic import Field
 
+from characters.interviews.models import Participant
+from characters.models import CharacterVersion
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Sighting
 from simulacra_site.api import waiting
@@ -104,7 +106,7 @@ def start_conversation(
         project, shared = request.project, body.shared_choices(request.project)
         methods = dict.fromkeys(method_named(each).name for each in body.methods)
         setups = [Setup(method, model, **shared) for model in body.chat_models() for method in methods]
-        chosen = [*body.versions_in(project), *body.people_in(project)]
+        chosen: list[CharacterVersion | Participant] = [*body.versions_in(project), *body.people_in(project)]
         return conversations.start_chosen(
             project=project, by=request.user, chosen=chosen, setups=setups, topic=body.topic
         ).pk
