@@ -3,10 +3,8 @@
 import argparse
 import os
 import re
-import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
 import zipfile
@@ -52,16 +50,6 @@ def install_wheel(uv, folder):
     locked = ("--quiet", "--frozen", "--no-dev", "--no-install-project", "--python", sys.executable)
     run(uv, "sync", *locked, UV_PROJECT_ENVIRONMENT=folder / "venv")
     run(uv, "pip", "install", "--quiet", "--no-deps", "--python", folder / "venv", wheel)
-    _borrow_bytecode(folder / "venv")
-
-
-def _borrow_bytecode(venv):
-    """Compiling the libraries afresh is slow. Python passes over any that does not fit."""
-    ours = Path(sysconfig.get_path("purelib"))
-    theirs = venv / ours.relative_to(sys.prefix)
-    for cache in ours.rglob("__pycache__"):
-        if (target := theirs / cache.relative_to(ours)).parent.is_dir():
-            shutil.copytree(cache, target, dirs_exist_ok=True)
 
 
 def install_from_git(uv, folder):
