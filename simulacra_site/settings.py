@@ -124,6 +124,7 @@ WORKER_CONCURRENCY = max(1, int(os.environ.get("SIMULACRA_WORKER_CONCURRENCY") o
 ROUTINES = [
     "simulacra_site.transfer.importing.discard_stale_uploads",
     "experiments.waves.mailing.remind_those_due",
+    "simulacra_site.llm.held_vectors.discard_spent",
     "simulacra_site.local.hosting.beat",
 ]
 # Slow to import, so other processes leave it until it is used. A worker should not keep its first call waiting.

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from benchmarks.faults.endpoint import Payment
@@ -95,7 +94,6 @@ class Fault:
     work_seconds: float = 0
     load: float = 0
     calls_repeated: int = 0
-    embeddings_repeated: int = 0
     most_in_flight: int = 0
     waited_for: list[str] = field(default_factory=list)
 
@@ -147,31 +145,22 @@ def check_results(found: Results, undisturbed: Results, unasked: set[str]) -> It
 def check_payments(
     payments: Sequence[Payment], undisturbed: Sequence[Payment], faults: Sequence[Fault]
 ) -> Iterator[Violation]:
-    """Each repeat is put down to a fault that met the earlier try in flight, and a fault excuses a call once.
-
-    The ledger keeps no vectors, so an item that is taken up again embeds again. That is counted apart.
-    """
+    """Each repeat is put down to a fault that met the earlier try in flight, and a fault excuses a call once."""
     needed = Counter(payment.call for payment in undisturbed)
     by_call = defaultdict(list)
     for payment in payments:
         by_call[payment.call].append(payment)
     for fault in faults:
-        fault.calls_repeated = fault.embeddings_repeated = 0
+        fault.calls_repeated = 0
     for call, tries in by_call.items():
         repeats, unused = len(tries) - max(needed[call], 1), list(faults)
-        for earlier, later in pairwise(tries):
+        for earlier in tries[:-1]:
             if repeats <= 0:
                 break
             if fault := next((each for each in unused if _was_in_flight(earlier, each)), None):
                 fault.calls_repeated += 1
-            elif earlier.is_embedding and (
-                fault := next((each for each in unused if _parts(earlier, later, each)), None)
-            ):
-                fault.embeddings_repeated += 1
-            else:
-                continue
-            unused.remove(fault)
-            repeats -= 1
+                unused.remove(fault)
+                repeats -= 1
         if repeats > 0:
             yield Violation("paid", f"Call {call} was paid for {len(tries)} times{_when(tries, faults)}.")
     for fault in faults:
@@ -182,10 +171,6 @@ def check_payments(
 
 def _was_in_flight(payment: Payment, fault: Fault) -> bool:
     return payment.began <= fault.exposed_until and payment.ended + WRITING_SECONDS >= fault.struck
-
-
-def _parts(earlier: Payment, later: Payment, fault: Fault) -> bool:
-    return earlier.began <= fault.exposed_until and later.began >= fault.struck
 
 
 def _when(tries: Sequence[Payment], faults: Sequence[Fault]) -> str:

@@ -22,7 +22,6 @@ ANSWER = re.compile(r"Participant: (Interview \d+, question \d+, \w+)")
 @dataclass
 class Payment:
     call: str
-    is_embedding: bool
     began: float
     ended: float = float("inf")
 
@@ -65,8 +64,7 @@ class Endpoint(FakeModel):
         if refusal := self._refusal:
             self.turned_away += 1
             return refusal
-        is_embedding = path.endswith("/embeddings")
-        payment = Payment(_identity(request), is_embedding, time.monotonic())
+        payment = Payment(_identity(request), time.monotonic())
         self.payments.append(payment)
         time.sleep(self.latency)
         was_held = not self._awake.is_set()
@@ -74,7 +72,7 @@ class Endpoint(FakeModel):
         payment.ended = time.monotonic()
         if self._refusal is DROPPED or (was_held and Random(payment.call).random() < 0.5):
             return DROPPED
-        if is_embedding:
+        if path.endswith("/embeddings"):
             rows = [{"index": n, "embedding": bag_of_words(text)} for n, text in enumerate(request["input"])]
             return Raw(200, {"data": rows, "usage": {"prompt_tokens": 5, "total_tokens": 5}})
         return completion(_reply(request, Random(payment.call)))

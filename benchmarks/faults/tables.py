@@ -14,7 +14,7 @@ INVARIANTS = {
     "lost": "Nothing acknowledged is lost",
     "doubled": "Nothing is doubled",
     "different": "Results equal the undisturbed run's",
-    "paid": "Only calls in flight were paid for twice, embeddings apart",
+    "paid": "Only calls in flight were paid for twice",
     "help": "No job waits for a person",
     "slow": f"Work goes on within {RECOVERY_SECONDS} s",
     "stuck": "All work is finished, and no process is left",
@@ -24,9 +24,8 @@ ACKNOWLEDGED = {"characters": "reviews", "studies": "judges' submissions", "inte
 
 def by_kind(trial: Trial) -> str:
     lines = [
-        "| Fault | Times | Services back, s | Then work goes on, s | Over 30 s "
-        "| Calls in flight paid twice | Embeddings made again | Load |",
-        "|---|--:|--:|--:|--:|--:|--:|--:|",
+        "| Fault | Times | Services back, s | Then work goes on, s | Over 30 s | Calls in flight paid twice | Load |",
+        "|---|--:|--:|--:|--:|--:|--:|",
     ]
     for name, kind in KINDS.items():
         if faults := [fault for fault in trial.faults if fault.kind == name]:
@@ -47,7 +46,6 @@ def _row(title: str, faults: Sequence[Fault]) -> str:
         *(f"{median(seconds):.1f} ({max(seconds):.1f})" for seconds in times),
         sum(fault.work_seconds > RECOVERY_SECONDS for fault in faults),
         sum(fault.calls_repeated for fault in faults),
-        sum(fault.embeddings_repeated for fault in faults),
         f"{median(fault.load for fault in faults):.1f}",
     ]
     return f"| {' | '.join(map(str, cells))} |"

@@ -19,6 +19,7 @@ from simulacra_site.llm.answers import AnswerFormat, Reply, json_object_in, read
 from simulacra_site.llm.audio import seconds_of, speech_request, transcription_request
 from simulacra_site.llm.completions import read_completion
 from simulacra_site.llm.embeddings import batches, read_vectors
+from simulacra_site.llm.held_vectors import held, to_hold
 from simulacra_site.llm.models import Call, LanguageModel, Outcome
 from simulacra_site.llm.prompts import Message, Part, fit, message
 from simulacra_site.llm.session import Session, Settle
@@ -114,14 +115,20 @@ class Client:
         self, step: str, model: LanguageModel, batch: list[str], cuts: list[str]
     ) -> list[list[float]]:
         vectors: list[list[float]] = []
+        asked = [message("input", *batch)]
+        fingerprint = _fingerprint(asked, [model.pk.hex, list(map(len, batch)), list(map(str, self.subjects))])
+        if self.item.times_leased > 1 and (earlier := await sync_to_async(held)(self.session.job, fingerprint)):
+            return earlier
 
         def settle(call: Call, exchange: Exchange) -> None:
             if exchange.trouble is None:
                 vectors.extend(read_vectors(exchange.body, len(batch)) or [])
                 call.outcome = Outcome.ANSWERED if vectors else Outcome.ERROR
                 call.error = "" if vectors else "its answer did not hold a vector for each text"
+                if vectors:
+                    self.session.ledger.hold(to_hold(call, vectors))
 
-        call, _ = await self._post(step, model, [message("input", *batch)], {"input": batch}, settle, cuts=cuts)
+        call, _ = await self._post(step, model, asked, {"input": batch}, settle, cuts=cuts, fingerprint=fingerprint)
         if not vectors:
             raise CallFailed(f"{model.label} gave no embeddings: {call.error}")
         return vectors

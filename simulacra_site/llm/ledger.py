@@ -14,7 +14,7 @@ from django.db.models import prefetch_related_objects
 from simulacra_site.inserting import insertion
 from simulacra_site.jobs.models import Job
 from simulacra_site.jobs.outages import patiently
-from simulacra_site.llm.models import Block, Call, LanguageModel, Outcome
+from simulacra_site.llm.models import Block, Call, HeldVectors, LanguageModel, Outcome
 from simulacra_site.llm.prompts import Message
 
 BLOCK_CHARACTERS = 400
@@ -39,6 +39,7 @@ class Ledger:
         self.job = job
         self._unwritten: list[Call] = []
         self._unwritten_blocks: dict[str, Block] = {}
+        self._unwritten_vectors: list[HeldVectors] = []
         self._uncharged = Decimal(0)
         self._written_blocks: set[str] = set()
         self._next_write: asyncio.Task[None] | None = None
@@ -56,6 +57,10 @@ class Ledger:
             self._next_write = asyncio.create_task(self._write())
         await asyncio.shield(self._next_write)
 
+    def hold(self, vectors: HeldVectors) -> None:
+        """They are written with the next calls."""
+        self._unwritten_vectors.append(vectors)
+
     def _stored(self, text: str, subjects: Sequence[UUID]) -> str | dict[str, str]:
         if len(text) < BLOCK_CHARACTERS:
             return text
@@ -72,18 +77,20 @@ class Ledger:
             calls, blocks = self._unwritten, self._unwritten_blocks
             self._unwritten, self._unwritten_blocks, self._next_write = [], {}, None
             charge, self._uncharged = self._uncharged, Decimal(0)
-            await sync_to_async(self._keep)(calls, [blocks[digest] for digest in sorted(blocks)], charge)
+            vectors, self._unwritten_vectors = self._unwritten_vectors, []
+            await sync_to_async(self._keep)(calls, [blocks[digest] for digest in sorted(blocks)], charge, vectors)
             if len(self._written_blocks) > REMEMBERED_BLOCKS:
                 self._written_blocks.clear()
             self._written_blocks.update(blocks)
 
-    def _keep(self, calls: list[Call], blocks: list[Block], charge: Decimal) -> None:
+    def _keep(self, calls: list[Call], blocks: list[Block], charge: Decimal, vectors: list[HeldVectors]) -> None:
         def again() -> None:
             first = calls[0]
             if not Call.objects.filter(job=self.job, item=first.item, created_at=first.created_at).exists():
                 self._insert(calls, blocks, charge)
 
         patiently(lambda: self._insert(calls, blocks, charge), again=again)
+        patiently(lambda: HeldVectors.objects.bulk_create(vectors, ignore_conflicts=True))
 
     def _insert(self, calls: list[Call], blocks: list[Block], charge: Decimal) -> None:
         if blocks:

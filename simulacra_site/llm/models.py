@@ -229,6 +229,19 @@ class Call(AboutSubjects):
         return json.dumps(self.parameters, ensure_ascii=False)
 
 
+class HeldVectors(AboutSubjects):
+    """What an embedding call gave, for as long as its item may be taken up again."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+", db_index=False)
+    item = models.CharField(max_length=100)
+    fingerprint = models.CharField(max_length=32)
+    count = models.PositiveIntegerField()
+    numbers = models.BinaryField(help_text="Little-endian doubles, one vector after another.")
+
+    class Meta:
+        indexes = [models.Index(fields=["job", "fingerprint"], name="held_vectors_by_request")]
+
+
 class Tally(models.Model):
     """The ledger's sums, kept by a trigger on its rows, so that totals never have to read them all."""
 

@@ -7,7 +7,7 @@ before the erasure looks, or sees that they have withdrawn.
 from django.db import connection, transaction
 
 from simulacra_site.llm.erasing import ERASED
-from simulacra_site.llm.models import Block, Call
+from simulacra_site.llm.models import Block, Call, HeldVectors
 from simulacra_site.privacy.holdings import Fate, fate_of
 from simulacra_site.privacy.paths import Table, naming_fields, routes
 
@@ -40,7 +40,7 @@ BEGIN
     RETURN NEW;
 END $$;
 
-CREATE OR REPLACE FUNCTION privacy_drop_block() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION privacy_drop_row() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     RETURN CASE WHEN NOT privacy_any_withdrawn(NEW.subjects) THEN NEW END;
 END $$;
@@ -59,7 +59,11 @@ CREATE OR REPLACE TRIGGER {NAME} BEFORE UPDATE ON interviews_participant
     FOR EACH ROW WHEN (OLD.state = 'withdrawn') EXECUTE FUNCTION privacy_stay_withdrawn();
 """
 # A call that was in flight has been paid for, so its row is taken without its text.
-_IN_THE_LEDGER: dict[Table, str] = {Call: "privacy_blank_call", Block: "privacy_drop_block"}
+_IN_THE_LEDGER: dict[Table, str] = {
+    Call: "privacy_blank_call",
+    Block: "privacy_drop_row",
+    HeldVectors: "privacy_drop_row",
+}
 
 
 @transaction.atomic

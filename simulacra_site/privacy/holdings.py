@@ -77,6 +77,7 @@ HOLDINGS: dict[str, Holding] = {
     "judging.Flag": DELETED,
     "judging.ModelAnswer": DELETED,
     "llm.Block": DELETED,
+    "llm.HeldVectors": DELETED,
     # Its text goes, and what it cost stays.
     "llm.Call": Holding(Fate.BLANKED),
     "privacy.BankConsent": shown("Choices about the agent bank"),

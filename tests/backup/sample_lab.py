@@ -24,7 +24,7 @@ from simulacra_site.api import models as api
 from simulacra_site.api.tokens import issue_token
 from simulacra_site.llm.catalogue import add_endpoint
 from simulacra_site.llm.defaults import default_chat_model
-from simulacra_site.llm.models import Endpoint
+from simulacra_site.llm.models import Endpoint, HeldVectors
 from simulacra_site.local.model_recipes import CHAT, keep_recipe
 from simulacra_site.privacy.exports import record_export
 from simulacra_site.privacy.withdrawal import withdraw
@@ -127,6 +127,7 @@ def _unfinished(project, researcher, character):
     start_import(project=project, user=researcher, upload=SimpleUploadedFile("notes.txt", UPLOAD))
     chosen = {"instrument": "self-report", "versions": [character], "methods": ["prompt"]}
     run = launch_run(project=project, started_by=researcher, name=RUN_UNDER_WAY, **chosen)
+    HeldVectors.objects.create(job=run.job, item="first", fingerprint="0" * 32, count=1, numbers=bytes(16))
     token, _ = issue_token(user=researcher, project=project, name="Notebook", scope="full", days=30)
     api.Hold.objects.create(token=token, job=run.job, used_before=0, is_turn=False)
     api.Receipt.objects.create(user=researcher, project=project, key="first", fingerprint="0" * 64, made=run.pk)

@@ -52,7 +52,7 @@ def test_a_working_lab_loses_nothing_to_faults_and_the_audit_finds_what_is_plant
             site.stack.sql(damage)
             assert any(each.invariant == invariant and where in each.detail for each in trial.audit()), damage
             site.stack.sql("ROLLBACK")
-        site.endpoint.payments += [Payment("planted", False, time.monotonic(), time.monotonic())] * 2
+        site.endpoint.payments += [Payment("planted", time.monotonic(), time.monotonic())] * 2
         assert [each.invariant for each in trial.audit()] == ["paid"]
 
     # How soon work goes on depends on the machine, so only the benchmark holds it to a time.
@@ -72,14 +72,14 @@ def test_a_working_lab_loses_nothing_to_faults_and_the_audit_finds_what_is_plant
     ids=["in flight", "stored long before", "sent after the fault", "twice for one fault"],
 )
 def test_a_fault_excuses_one_repeat_of_a_call_that_it_met_in_flight(tries, is_excused):
-    payments = [Payment("call", False, *times) for times in tries]
+    payments = [Payment("call", *times) for times in tries]
     fault = Fault("worker", struck=100, exposed_until=100.5, most_in_flight=8)
 
     assert (list(check_payments(payments, payments[:1], [fault])) == []) == is_excused
 
 
 def test_a_long_fault_excuses_no_more_calls_than_can_be_in_flight():
-    payments = [Payment(f"call {n}", False, at + n, at + n + 1) for at in (100, 200) for n in range(9)]
+    payments = [Payment(f"call {n}", at + n, at + n + 1) for at in (100, 200) for n in range(9)]
 
     [violation] = check_payments(payments, [], [Fault("disk", struck=100, exposed_until=120, most_in_flight=8)])
 
