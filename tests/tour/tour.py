@@ -10,6 +10,7 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from characters.interviews.sittings.models import Round
 from judging.pool import link_path
 from simulacra_site.accounts.models import User
 from simulacra_site.jobs.runner import work_on
@@ -19,7 +20,7 @@ from tests.backup.sample_lab import build_lab
 from tests.factories import finish_jobs
 from tests.judging.building import judge_named, make_run, make_study
 from tests.privacy.banking import TEA, join
-from tests.sittings.steps import address, begun, invited, make_round
+from tests.sittings.steps import address, begun, invited
 from tests.tour.inspecting import LOOKS, Inspector
 from tests.tour.manual import take_pictures
 
@@ -152,5 +153,5 @@ def _judges_and_participants(inspector, open_page, project, researcher):
         inspector.inspect(judge, "judge-link")
         _go_on(inspector, judge, "judge-task", "main button")
         inspector.walk(judge, judge.url)
-    round = make_round(project, researcher)
+    round = Round.objects.get()
     inspector.walk(open_page(), address(invited(round)), address(begun(round, name="Ravi Lund"), "talk"))
