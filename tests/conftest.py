@@ -11,7 +11,8 @@ import django_rq
 import psycopg
 import pytest
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 
 from simulacra_site.accounts.models import Project
 from simulacra_site.local.services import running_services
@@ -33,6 +34,23 @@ def django_db_modify_db_settings():
         with psycopg.connect(settings.WORKSPACE.database_url, autocommit=True) as server:
             server.execute("ALTER SYSTEM SET fsync = off")
             server.execute("SELECT pg_reload_conf()")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_emptying():
+    """After a test that commits, Django truncates every table and runs what follows a migration, which takes seconds."""
+
+    def empty(_):
+        names = set(connection.introspection.django_table_names()) - {"auth_permission", "django_content_type"}
+        tables = sorted(map(connection.ops.quote_name, names))
+        with transaction.atomic(), connection.cursor() as cursor:
+            # No trigger or foreign key objects to a replica.
+            cursor.execute(f"LOCK {', '.join(tables)}; SET LOCAL session_replication_role = replica")
+            cursor.execute("".join(f"DELETE FROM {table};" for table in tables))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", empty)
         yield
 
 
