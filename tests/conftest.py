@@ -39,7 +39,7 @@ def django_db_modify_db_settings():
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_emptying():
-    """After a test that commits, Django truncates every table and runs what follows a migration, which takes seconds."""
+    """After a test that commits, Django would truncate every table and set it up again, which takes seconds."""
 
     def empty(_):
         names = set(connection.introspection.django_table_names()) - {"auth_permission", "django_content_type"}
