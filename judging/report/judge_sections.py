@@ -14,7 +14,7 @@ from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats import agreement as stats
 from simulacra_site.stats.intervals import Estimate, mean_interval
-from simulacra_site.text import counted
+from simulacra_site.text import counted, rounded
 
 MOST_DISPUTED = 10
 NESTED = (
@@ -111,9 +111,8 @@ def _furthest(dots: Sequence[Dot]) -> str:
     dot = max(dots, key=lambda each: (round(abs(each.value or 0), 9), each.value))
     if not (gap := round(dot.value or 0, 2)):
         return "On average, no judge scores above or below their colleagues."
-    return (
-        f"The largest gap is {dot.label}’s: {abs(gap):.2f} scale points {'above' if gap > 0 else 'below'} colleagues."
-    )
+    side = "above" if gap > 0 else "below"
+    return f"The largest gap is {dot.label}’s: {rounded(abs(gap), 2)} scale points {side} colleagues."
 
 
 def disputes_section(data: StudyData, ratings: Sequence[Rating]) -> Section:

@@ -16,7 +16,7 @@ from simulacra_site.stats.intervals import Estimate
 from simulacra_site.stats.nested import nested_interval
 from simulacra_site.stats.pairs import MOST_PAIRS, Pair, pair_average, rater_pairs
 from simulacra_site.stats.ratings import Layout, Rating, lay_out
-from simulacra_site.text import counted
+from simulacra_site.text import counted, rounded
 
 __all__ = ["Agreement", "Design", "Icc", "Pair", "RatersNeeded", "Rating", "agreement"]
 
@@ -183,7 +183,7 @@ def _caution(headline: Icc, layout: Layout) -> Iterable[str]:
     if wider and headline.ci95[0] - wider[0] >= _NOTICEABLE:
         yield (
             f"The interval is McGraw and Wong's. With only {headline.raters} raters it can be too narrow for claims "
-            f"about other raters; for those, the crossed model gives {wider[0]:.3f} to {wider[1]:.3f}."
+            f"about other raters; for those, the crossed model gives {rounded(wider[0], 3)} to {rounded(wider[1], 3)}."
         )
 
 
@@ -213,9 +213,9 @@ def _readings(result: Agreement) -> Iterable[str]:
     absolute, consistency = result.icc["ICC(A,1)"].value, result.icc["ICC(C,1)"].value
     if absolute is not None and consistency is not None and consistency - absolute >= _NOTICEABLE:
         yield (
-            f"ICC(C,1) is {consistency:.3f} but ICC(A,1) is {absolute:.3f}, because some raters score higher than "
-            "others throughout. The C forms (consistency) ignore that; the A forms (absolute agreement) count it as "
-            "disagreement."
+            f"ICC(C,1) is {rounded(consistency, 3)} but ICC(A,1) is {rounded(absolute, 3)}, because some raters "
+            "score higher than others throughout. The C forms (consistency) ignore that; the A forms (absolute "
+            "agreement) count it as disagreement."
         )
     if result.headline.value is not None and result.headline.value < -1e-9:
         yield "A negative ICC means that ratings of one target differ more than chance would have them: no agreement."

@@ -10,6 +10,7 @@ from statistics import fmean, variance
 import numpy as np
 
 from simulacra_site.stats.intervals import ROUNDING, TAIL, mean_interval
+from simulacra_site.text import rounded
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,14 @@ def independent_means(first: Mapping[Hashable, float], second: Mapping[Hashable,
     pooled = math.sqrt(sum(each * (n - 1) for each, n in zip(variances, sizes, strict=True)) / (sum(sizes) - 2))
     g = difference / pooled * (1 - 3 / (4 * sum(sizes) - 9))
     interval = difference - margin, difference + margin
-    return Contrast(sizes, f"t({freedom:.1f}) = {t:.2f}", 2 * float(stdtr(freedom, -abs(t))), difference, interval, g)
+    return Contrast(
+        sizes,
+        f"t({rounded(freedom, 1)}) = {rounded(t, 2)}",
+        2 * float(stdtr(freedom, -abs(t))),
+        difference,
+        interval,
+        g,
+    )
 
 
 def paired_means(first: Mapping[Hashable, float], second: Mapping[Hashable, float]) -> Contrast:
@@ -57,7 +65,9 @@ def paired_means(first: Mapping[Hashable, float], second: Mapping[Hashable, floa
         return Contrast((n, n), difference=estimate.value, remark=estimate.reason)
     d = estimate.value / math.sqrt(variance(differences))
     t = d * math.sqrt(n)
-    return Contrast((n, n), f"t({n - 1}) = {t:.2f}", 2 * float(stdtr(n - 1, -abs(t))), estimate.value, estimate.ci95, d)
+    return Contrast(
+        (n, n), f"t({n - 1}) = {rounded(t, 2)}", 2 * float(stdtr(n - 1, -abs(t))), estimate.value, estimate.ci95, d
+    )
 
 
 def independent_choices(first: Mapping[Hashable, str], second: Mapping[Hashable, str]) -> Contrast:
@@ -73,7 +83,7 @@ def independent_choices(first: Mapping[Hashable, str], second: Mapping[Hashable,
     if len(options) == 2:
         return Contrast(sizes, "Fisher's exact", float(fisher_exact(table).pvalue), effect=v)
     remark = "An expected count is under 5, so χ² is only approximate." if expected.min() < 5 else ""
-    return Contrast(sizes, f"χ²({freedom}) = {chi2:.2f}", float(p), effect=v, remark=remark)
+    return Contrast(sizes, f"χ²({freedom}) = {rounded(chi2, 2)}", float(p), effect=v, remark=remark)
 
 
 def paired_choices(first: Mapping[Hashable, str], second: Mapping[Hashable, str]) -> Contrast:
@@ -90,5 +100,5 @@ def paired_choices(first: Mapping[Hashable, str], second: Mapping[Hashable, str]
         return Contrast(sizes, "McNemar's exact", float(binomtest(pairs[0][0], sum(pairs[0])).pvalue))
     statistic = sum((there - back) ** 2 / (there + back) for there, back in pairs)
     remark = "Few subjects changed their answer, so χ² is only approximate." if min(map(sum, pairs)) < 10 else ""
-    test = f"Bowker's χ²({len(pairs)}) = {statistic:.2f}"
+    test = f"Bowker's χ²({len(pairs)}) = {rounded(statistic, 2)}"
     return Contrast(sizes, test, float(chi2.sf(statistic, len(pairs))), remark=remark)

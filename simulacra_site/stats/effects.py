@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean, variance
 
 from simulacra_site.stats.intervals import ROUNDING, TAIL, Estimate
+from simulacra_site.text import rounded
 
 _Z = NormalDist().inv_cdf(1 - TAIL)
 _TOO_FEW = "A test needs at least two answers in each arm."
@@ -40,7 +41,7 @@ def two_shares(first: Sequence[float], second: Sequence[float]) -> Effect:
     scale = math.sqrt(3) / math.pi
     size, margin = scale * math.log(a * d / (b * c)), scale * _Z * math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
     p = math.erfc(math.sqrt(chi2 / 2))
-    return Effect(f"χ²(1) = {chi2:.2f}", chi2, p, size, (size - margin, size + margin), " ".join(remarks))
+    return Effect(f"χ²(1) = {rounded(chi2, 2)}", chi2, p, size, (size - margin, size + margin), " ".join(remarks))
 
 
 def two_means(first: Sequence[float], second: Sequence[float]) -> Effect:
@@ -76,5 +77,5 @@ def _contrast(arms: Sequence[Sequence[float]], weights: Sequence[float]) -> Effe
     t, margin = d / math.sqrt(under_null), _Z * math.sqrt(under_null + d**2 / (2 * freedom))
     name, statistic = (f"t({freedom})", t) if len(arms) == 2 else (f"F(1, {freedom})", t**2)
     return Effect(
-        f"{name} = {statistic:.2f}", statistic, 2 * float(stdtr(freedom, -abs(t))), d, (d - margin, d + margin)
+        f"{name} = {rounded(statistic, 2)}", statistic, 2 * float(stdtr(freedom, -abs(t))), d, (d - margin, d + margin)
     )

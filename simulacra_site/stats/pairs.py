@@ -11,6 +11,7 @@ from simulacra_site.stats.icc import FORMS, Icc, six_forms, undefined_forms
 from simulacra_site.stats.intervals import Estimate
 from simulacra_site.stats.ratings import Layout
 from simulacra_site.stats.squares import centred, sum_of_squares
+from simulacra_site.text import rounded
 
 MOST_PAIRS = 5_000
 # Every pair of a pool of eight. A pingouin call takes 10 ms, so larger pools get the same formulas without it.
@@ -65,7 +66,7 @@ def pair_average(pairs: Sequence[Pair]) -> dict[str, Estimate]:
         if len(values) < len(pairs):
             reason += f" It leaves out {len(pairs) - len(values)} of {len(pairs)}, whose ICC is undefined."
         if values and min(values) < -1:
-            reason += f" One pair's {min(values):.1f} drags it down, so it says little."
+            reason += f" One pair's {rounded(min(values), 1)} drags it down, so it says little."
         averages[form] = Estimate(fmean(values) if values else None, None, len(values), reason)
     return averages
 
