@@ -64,7 +64,7 @@ class _Runner:
     @property
     def width(self) -> int:
         places = self.task.places
-        return 1 if self.task.in_order else places + places // 4 * self.task.keeps_to_places
+        return 1 if self.task.in_order else places + places // 2 * self.task.keeps_to_places
 
     async def run(self) -> None:
         try:

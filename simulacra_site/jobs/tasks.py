@@ -29,7 +29,7 @@ class Task(ABC):
     in_order = False
     # True where several workers may be at one job: its items must pass nothing to each other in memory.
     can_be_shared = False
-    # True if it holds itself to `places`. A quarter more items are then started, to take a place the moment it is free.
+    # True if it holds itself to `places`. Half as many items again are started, to take a place the moment it is free.
     keeps_to_places = False
     # True for work that calls no model and adds nothing, such as erasing or building a report.
     runs_when_archived = False
