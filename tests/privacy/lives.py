@@ -15,6 +15,7 @@ from experiments.models import Trial
 from experiments.validation import stored
 from experiments.waves import sheets, surveys
 from experiments.waves.parts import frozen_part
+from simulacra_site.api.models import Completion
 from simulacra_site.llm.audio import as_wav
 from simulacra_site.llm.models import LanguageModel
 from simulacra_site.privacy.bank import asking
@@ -64,6 +65,7 @@ def live(marker, *, researcher, other, model, monkeypatch):
     bank.Member.objects.create(participant=person, cohort=cohort)
     alone, group = chat(researcher, person, text=f"Tell me of {marker}"), chat(researcher, other, person)
     Release.objects.create(utterance=group.turns.get().utterances.get(speaker__position=1), released_by=researcher)
+    Completion.objects.create(utterance=alone.turns.get().utterances.get(), digest="0" * 64)
     LostUse.objects.create(participant=person, started_by=researcher, at=person.created_at)
     run = start_run(researcher, other, person)
     both = {"project": project, "participants": [person, other], "methods": ["persona"]}

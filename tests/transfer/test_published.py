@@ -229,8 +229,8 @@ BREAKAGES = {
     "one memory twice": (MEMORIES, lambda path: replace_in(path, '"002"', '"001"'), "“001” twice"),
     "stray key": (MULTIPLE, lambda path: replace_in(path, '"C"', '"G"'), "question 1 has the answer “G”"),
     "no key": (MULTIPLE, lambda path: edit_json(path, lambda all: all[0].update(answer=[""])), "has no answer"),
-    "deep": (MULTIPLE, lambda path: path.write_text("[" * 21 + "]" * 21), "more than 20 levels"),
-    "very deep": (MULTIPLE, lambda path: path.write_text("[" * 100_000), "more than 20 levels"),
+    "deep": (MULTIPLE, lambda path: path.write_text("[" * 65 + "]" * 65), "more than 64 levels"),
+    "very deep": (MULTIPLE, lambda path: path.write_text("[" * 100_000), "more than 64 levels"),
     "pool": ("Attributes/traits.txt", lambda path: replace_in(path, "\nSi\n", "\n"), "Se has 16 lines"),
 }
 

@@ -317,6 +317,7 @@ def test_the_command_previews_then_stores(researcher, project, survey, tmp_path,
 
 @pytest.mark.browser
 def test_a_preview_is_corrected_in_the_browser_and_no_file_is_kept(open_page, researcher, project, survey, settings):
+    left_by_other_tests = set(settings.WORKSPACE.home.glob("uploads/*"))
     page = open_page(researcher)
     page.goto(f"/p/{project.pk}/runs/answers/")
     data = WIDE.replace("calm", "Q7").replace("Cat", "Kitten").encode()
@@ -328,7 +329,7 @@ def test_a_preview_is_corrected_in_the_browser_and_no_file_is_kept(open_page, re
     page.get_by_role("button", name="Update the preview").click()
     page.get_by_text("8 answers to 3 items of Home").wait_for()
     assert not Answer.objects.exists()
-    assert not list(settings.WORKSPACE.home.glob("uploads/*"))
+    assert set(settings.WORKSPACE.home.glob("uploads/*")) <= left_by_other_tests
     page.get_by_label("Basis of their consent").fill("Approval 17")
     page.get_by_role("button", name="Import", exact=True).click()
 
