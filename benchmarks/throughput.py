@@ -46,7 +46,7 @@ def time_peer(name: str, python: Path | str, model: Endpoint, personas: list[str
     task = {"url": model.url, "personas": personas, "questions": questions, "options": OPTIONS, "at_once": AT_ONCE}
     with tempfile.TemporaryDirectory() as home:
         # No key and no proxy, and whatever EDSL would tell its makers stays on loopback.
-        variables = {"HOME": home, "PATH": os.defpath, "EDSL_MAX_CONCURRENT_TASKS": str(AT_ONCE)}
+        variables = {"HOME": home, "PATH": os.defpath}
         variables |= {"OPENAI_COMPATIBLE_BASE_URL": model.url, "EXPECTED_PARROT_URL": model.url.replace(":", "s:", 1)}
         command = [python, "-P", Path(__file__).with_name("throughput_peers.py"), name]
         printed = subprocess.check_output(command, input=json.dumps(task), text=True, env=variables, cwd=home)

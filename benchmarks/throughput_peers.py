@@ -63,7 +63,8 @@ def edsl(task):
     jobs = Survey(questions).by(agents).by(model)
 
     def ask_all():
-        results = jobs.run(disable_remote_inference=True, disable_remote_cache=True, cache=False)
+        local = {"disable_remote_inference": True, "disable_remote_cache": True, "cache": False}
+        results = jobs.run(max_concurrency=task["at_once"], **local)
         return sum(list(each["answer"].values()).count(task["options"][0]) for each in results)
 
     return ask_all
