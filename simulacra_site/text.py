@@ -1,5 +1,6 @@
 """Text as it is stored: what PostgreSQL accepts, with one kind of line break."""
 
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
@@ -25,8 +26,21 @@ def clean_json(value: Any) -> Any:
     return value
 
 
+def printable(text: str) -> str:
+    """On one line, and with nothing that could steer a terminal."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def counted(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def and_listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def first_few(names: Sequence[str], most: int, separator: str = ", ") -> str:
+    return separator.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def rounded(value: float, digits: int) -> str:

@@ -54,6 +54,15 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p is not None and p < 0.001 else figure(p, 3)
 
 
+def figure_and_interval(value: float | None, ends: tuple[float, float] | None, digits: int = 1, unit: str = "") -> str:
+    return figure(value, digits) + unit + (f" (95% interval {interval(ends, digits)})" if ends else "")
+
+
+def p_equals(p: float | None) -> str:
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 @register.filter
 def duration(seconds: float) -> str:
     if seconds < 50:
