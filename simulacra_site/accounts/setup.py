@@ -1,17 +1,17 @@
 """The first project and administrator, made at first start."""
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.urls import reverse
 
 from simulacra_site.accounts.links import issue_link, token_of
 from simulacra_site.accounts.models import Link, Project, User
 from simulacra_site.errors import UserError
+from simulacra_site.locks import advisory
 
 
 @transaction.atomic
 def ensure_first_project() -> Project:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('simulacra.first-project'))")
+    advisory("pg_advisory_xact_lock", "the first project")
     if not User.objects.filter(is_administrator=True).exists():
         User.objects.create_user(name="Administrator", is_administrator=True)
     return Project.objects.first() or Project.objects.create(name="My lab")

@@ -10,7 +10,7 @@ from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F
 
 from simulacra_site.errors import UserError
@@ -19,11 +19,17 @@ from simulacra_site.jobs.tasks import Pause
 from simulacra_site.llm.adaptations import REASONING_TOKENS, reply_limit
 from simulacra_site.llm.models import LanguageModel
 from simulacra_site.llm.throttle import Wait
+from simulacra_site.locks import advisory
 
 # What a server's chat template may add to a prompt.
 TEMPLATE_TOKENS = 100
 SMALLEST_AMOUNT = Decimal("1e-8")
 OTHER_WORKERS_SECONDS = 0.2
+_OUT_OF_BUDGET = "Paused to keep within the budget"
+
+
+def is_out_of_budget(job: Job) -> bool:
+    return job.status == Job.Status.PAUSED and job.message.startswith(_OUT_OF_BUDGET)
 
 
 def check_budget_can_hold(models: Iterable[LanguageModel]) -> None:
@@ -64,6 +70,7 @@ class Budget:
         self._turn = asyncio.Lock()
         self._landed = asyncio.Event()
         self._is_marked = False
+        self._lock_name = f"calls in flight of job {job.pk}"
 
     async def hold(self, hold: Hold) -> None:
         """Wait until the call fits. Pause only if it does not fit with nothing else in flight, on any worker."""
@@ -133,9 +140,9 @@ class Budget:
         self.job.budget, self.job.budget_used = budget, used
         self._in_flight.update(admitted)
         self._mark_in_flight()
-        if alone and not admitted and self._lock("pg_try_advisory_xact_lock"):
+        if alone and not admitted and advisory("pg_try_advisory_xact_lock", self._lock_name):
             raise Pause(
-                f"Paused to keep within the budget of {_dollars(budget)}: {_dollars(used)} "
+                f"{_OUT_OF_BUDGET} of {_dollars(budget)}: {_dollars(used)} "
                 f"is used, and the next call could cost up to {_dollars(holds[0].worst)}. "
                 "Raise or remove the budget, then resume; nothing is asked twice."
             )
@@ -145,12 +152,7 @@ class Budget:
         """A shared lock tells the job's other workers that money may still come back. It ends with a dead worker."""
         if self._is_marked != (has_calls := bool(self._in_flight)):
             self._is_marked = has_calls
-            self._lock("pg_advisory_lock_shared" if has_calls else "pg_advisory_unlock_shared")
-
-    def _lock(self, function: str) -> bool:
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {function}(%s)", [self.job.pk.int % 2**63])
-            return bool(cursor.fetchone()[0])
+            advisory("pg_advisory_lock_shared" if has_calls else "pg_advisory_unlock_shared", self._lock_name)
 
 
 def _dollars(amount: Decimal | None) -> str:

@@ -12,7 +12,7 @@ from uuid import UUID
 from django.db.models.functions import Greatest
 
 from simulacra_site.jobs.models import Job
-from simulacra_site.jobs.tasks import Halted, Pause
+from simulacra_site.jobs.tasks import Halted, Pause, Task
 from simulacra_site.llm.adaptations import reply_limit
 from simulacra_site.llm.budget import Budget, Hold, worst_cost
 from simulacra_site.llm.completions import read_usage
@@ -36,12 +36,11 @@ Settle = Callable[[Call, Exchange], None]
 
 
 class Session:
-    def __init__(
-        self, job: Job, *, is_leased: Callable[[], bool] = lambda: True, places: Callable[[], int] = lambda: 0
-    ) -> None:
+    def __init__(self, job: Job, task: Task | None = None) -> None:
+        """Given the task, it keeps to that task's lease and its share of the concurrency."""
         self.job = job
-        self._is_leased = is_leased
-        self._places = Places(lambda: places() or job.concurrency)
+        self._is_leased = task.is_leased if task else lambda: True
+        self._places = Places(lambda: (task and task.places) or job.concurrency)
         self.ledger = Ledger(job)
         self.guard = Guard()
         self.budget = Budget(job, self.wait)

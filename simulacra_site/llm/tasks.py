@@ -12,7 +12,7 @@ from simulacra_site.llm.session import Session
 class ModelTask(Task):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.session = Session(job, is_leased=self.is_leased, places=lambda: self.places)
+        self.session = Session(job, self)
 
     def client(self, item: Item, *, subjects: Sequence[UUID]) -> Client:
         return Client(self.session, item, subjects)

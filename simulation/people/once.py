@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from asgiref.sync import sync_to_async
-from django.db import connection
 
 from simulacra_site.llm.client import Client
+from simulacra_site.locks import advisory
 
 LOOK_SECONDS = 0.2
 
@@ -20,17 +20,9 @@ def digest_of(*parts: object) -> str:
 @asynccontextmanager
 async def alone(digest: str, client: Client) -> AsyncIterator[None]:
     """Keeps other processes out. The lock ends with its connection, so a dead worker holds nobody up."""
-    key = int(digest[:15], 16)
-    while not await _call("pg_try_advisory_lock", key):
+    while not await sync_to_async(advisory)("pg_try_advisory_lock", digest):
         await client.session.wait(LOOK_SECONDS)
     try:
         yield
     finally:
-        await _call("pg_advisory_unlock", key)
-
-
-@sync_to_async
-def _call(function: str, key: int) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(%s)", [key])
-        return bool(cursor.fetchone()[0])
+        await sync_to_async(advisory)("pg_advisory_unlock", digest)

@@ -18,6 +18,7 @@ from simulacra_site.errors import UserError
 from simulacra_site.jobs import control
 from simulacra_site.llm.defaults import default_chat_model, default_embedding_model
 from simulacra_site.llm.models import Endpoint, LanguageModel
+from simulacra_site.locks import key_of
 from simulacra_site.transfer.folders.registry import find_record
 from simulacra_site.transfer.folders.verifying import verify_folder
 from simulacra_site.transfer.folders.writing import export_folder
@@ -114,7 +115,7 @@ def test_a_resumed_run_pays_for_no_note_or_route_twice(project, fake_model, run_
 
 def test_a_question_that_another_worker_is_routing_is_waited_for(project, fake_model, run_on):
     run = run_on(make_participants(project, 1), "interview", finish=False, options={"only": "sail"})
-    key = int(route_digest(Agent.objects.get(), SURVEY.items[2].text)[:15], 16)
+    key = key_of(route_digest(Agent.objects.get(), SURVEY.items[2].text))
     other = connections.create_connection("default")
     other.cursor().execute("SELECT pg_advisory_lock(%s)", [key])
     tries = []
