@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.db import IntegrityError
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from characters.versions import current_versions
+from experiments import large_launches
 from experiments.casting import casting_notes
 from experiments.estimates import estimate
 from experiments.instruments.base import Instrument
@@ -82,7 +82,7 @@ class LaunchForm(BudgetForm, SetupForm):
     def design(self) -> dict[str, Any]:
         """The arguments of `plan_run`, less the project and the instrument."""
         data = self.cleaned_data
-        people = list(present(self.project)) if data["population"] == EVERYONE else data["participants"]
+        people = list(present(self.project) if data["population"] == EVERYONE else data["participants"])
         if data["population"] == EVERYONE and data["participants"]:
             raise UserError("You named participants, and also chose every participant. Choose one or the other.")
         # Characters are ticked from the start, and it takes many clicks to untick them.
@@ -124,11 +124,11 @@ def design(request: ProjectRequest, name: str) -> HttpResponse:
     context: dict[str, Any] = {"instrument": instrument, "form": form, "options_form": options_form}
     if form.is_valid() and options_form.is_valid():
         try:
-            plan = plan_run(
-                project=request.project, instrument=name, options=options_form.cleaned_data, **form.design()
-            )
+            chosen = {"instrument": name, "options": options_form.cleaned_data, **form.design()}
+            plan = plan_run(project=request.project, **chosen)
             if {"launch", "pilot"} & request.POST.keys():
-                return redirect(_launch_once(request, plan, form))
+                _launch_once(request, plan, chosen, form)
+                return redirect(plan.run)
             if "change" not in request.POST:
                 return _review(request, plan, form, context)
         except UserError as error:
@@ -137,9 +137,7 @@ def design(request: ProjectRequest, name: str) -> HttpResponse:
 
 
 def _review(request: ProjectRequest, plan: Plan, form: LaunchForm, context: dict[str, Any]) -> HttpResponse:
-    plan.require_consent()
-    if form.cleaned_data["budget"] is not None:
-        plan.check_budget_can_hold()
+    plan.check(budget=form.cleaned_data["budget"])
     figures = estimate(plan, concurrency=form.cleaned_data["concurrency"])
     # The first prompt holds a character's profile, or a person's material.
     shown = [
@@ -154,22 +152,15 @@ def _review(request: ProjectRequest, plan: Plan, form: LaunchForm, context: dict
     return render(request, "runs/review.html", {**context, "plan": plan, "estimate": figures, "posted": posted})
 
 
-def _launch_once(request: ProjectRequest, plan: Plan, form: LaunchForm) -> Run:
+def _launch_once(request: ProjectRequest, plan: Plan, chosen: dict[str, Any], form: LaunchForm) -> None:
     data = form.cleaned_data
-    design = sorted((name, values) for name, values in request.POST.lists() if name not in NOT_DESIGN)
-    plan.run.pk = uuid.uuid5(data["token"], repr(design))
-    for items in plan.items.values():
-        for item in items:
-            item.run = plan.run
-    pilot = "pilot" in request.POST
-    try:
-        return launch(
-            plan, started_by=request.user, concurrency=data["concurrency"], budget=data["budget"], pilot=pilot
-        )
-    except IntegrityError:
-        if launched := request.project.runs.filter(pk=plan.run.pk).first():
-            return launched
-        raise
+    posted = sorted((name, values) for name, values in request.POST.lists() if name not in NOT_DESIGN)
+    plan.run.pk = uuid.uuid5(data["token"], f"{request.path} {posted!r}")
+    how = {"concurrency": data["concurrency"], "budget": data["budget"], "pilot": "pilot" in request.POST}
+    if plan.trials < large_launches.FEWEST_TRIALS_BY_JOB:
+        launch(plan, started_by=request.user, **how)
+    else:
+        large_launches.launch_later(plan, chosen, started_by=request.user, **how)
 
 
 def _starting_point(request: ProjectRequest, instrument: Instrument) -> tuple[dict[str, Any], dict[str, Any]]:

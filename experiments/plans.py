@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -31,28 +32,19 @@ MOST_REPEATS = 1000
 class _Items(Mapping[Subject, list[Item]]):
     """A subject's are made when first wanted: checking a run of a thousand people needs only a dozen's."""
 
-    def __init__(self, run: Run, drafts: Mapping[Subject, Sequence[Draft]]) -> None:
-        self._run, self._drafts, self._made = run, drafts, dict[Subject, list[Item]]()
+    def __init__(self, plan: "Plan") -> None:
+        self._plan, self._made = plan, dict[Subject, list[Item]]()
 
     def __getitem__(self, subject: Subject) -> list[Item]:
         if subject not in self._made:
-            about = {
-                "subject": subject.id,
-                "subject_name": subject.name,
-                "fingerprint": subject.fingerprint,
-                "version": subject.version,
-            }
-            self._made[subject] = [
-                Item(run=self._run, position=position, subjects=[subject.id], **about, **vars(draft))
-                for position, draft in enumerate(self._drafts[subject])
-            ]
+            self._made[subject] = self._plan.new_items(subject)
         return self._made[subject]
 
     def __iter__(self) -> Iterator[Subject]:
-        return iter(self._drafts)
+        return iter(self._plan.drafts)
 
     def __len__(self) -> int:
-        return len(self._drafts)
+        return len(self._plan.drafts)
 
 
 @dataclass(frozen=True)
@@ -66,7 +58,19 @@ class Plan:
 
     @cached_property
     def items(self) -> Mapping[Subject, list[Item]]:
-        return _Items(self.run, self.drafts)
+        return _Items(self)
+
+    def new_items(self, subject: Subject) -> list[Item]:
+        about = {
+            "subject": subject.id,
+            "subject_name": subject.name,
+            "fingerprint": subject.fingerprint,
+            "version": subject.version,
+        }
+        return [
+            Item(run=self.run, position=position, subjects=[subject.id], **about, **vars(draft))
+            for position, draft in enumerate(self.drafts[subject])
+        ]
 
     def setups_for(self, subject: Subject) -> dict[str, Setup]:
         return {label: each for label, each in self.setups.items() if METHODS[each.method].subject_kind == subject.kind}
@@ -82,6 +86,12 @@ class Plan:
     def models(self) -> list[LanguageModel]:
         used = (model for setup in self.setups.values() for model in (setup.model, setup.inner_model))
         return list(dict.fromkeys(filter(None, used)))
+
+    def check(self, *, budget: Decimal | None) -> None:
+        """All that a launch may be refused for."""
+        self.require_consent()
+        if budget is not None:
+            self.check_budget_can_hold()
 
     def require_consent(self) -> None:
         if people := [subject for subject in self.items if subject.kind == PERSON]:

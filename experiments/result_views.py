@@ -53,7 +53,8 @@ def file(request: ProjectRequest, run_id: UUID, name: str) -> HttpResponse:
 @require_POST
 def rescore(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     run = opened_run(request, run_id)
-    messages.success(request, str(rescoring.rescore(run=run, by=request.user)))
+    if not isinstance(done := rescoring.rescore_or_job(run=run, by=request.user), Job):
+        messages.success(request, str(done))
     return redirect(run)
 
 

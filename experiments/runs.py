@@ -8,7 +8,9 @@ from experiments.results import results_of
 from experiments.validation.report.sections import add_to_summary
 from simulacra_site.accounts.models import Project
 from simulacra_site.errors import UserError
+from simulacra_site.llm.budget import check_budget_can_hold
 from simulacra_site.stats.intervals import Estimate
+from simulation.agents import models_of, ready_agents
 
 
 def find_run(project: Project, name: str) -> Run:
@@ -22,6 +24,11 @@ def find_run(project: Project, name: str) -> Run:
         count = runs.count()
         known = f"Give a number from 1 to {count}, a run's id, or “last”." if count else "This project has no runs yet."
         raise UserError(f"There is no run “{name}”. {known}") from None
+
+
+def check_prices(run: Run) -> None:
+    """Before it is given a budget."""
+    check_budget_can_hold(models_of(ready_agents().filter(pk__in=run.items.values("trials__agent"))))
 
 
 def summary_of(run: Run) -> dict[str, Any]:

@@ -11,17 +11,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from experiments.instruments.registry import INSTRUMENTS
+from experiments.large_launches import launch_of, launches_under_way
 from experiments.launch_views import BudgetForm
 from experiments.models import Run, Score, Trial
 from experiments.paging import BySubject, in_order_of, shares_of
 from experiments.reports.on_page import sections_on_page
+from experiments.rescoring import rescoring_of
+from experiments.runs import check_prices
 from experiments.validation.preparing import report_or_job
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
 from simulacra_site.jobs import control
-from simulacra_site.llm.budget import check_budget_can_hold
-from simulation.agents import ready_agents
 from simulation.inspection import inspection
 from simulation.methods.registry import METHODS
 from simulation.models import Agent
@@ -46,16 +47,18 @@ def opened_run(request: ProjectRequest, run_id: UUID) -> Run:
 @allow(Role.RESEARCHER)
 def index(request: ProjectRequest) -> HttpResponse:
     runs = request.project.runs.select_related("job", "started_by").prefetch_related("conditions")
-    return render(request, "runs/index.html", {"page": Paginator(runs, 30).get_page(request.GET.get("page"))})
+    page = Paginator(runs, 30).get_page(request.GET.get("page"))
+    return render(request, "runs/index.html", {"page": page, "launches": launches_under_way(request.project)})
 
 
 @allow(Role.RESEARCHER)
 def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
+    # The job first. One that ends between the two queries has stored its run by then.
+    if (launching := launch_of(request.project, run_id)) and not request.project.runs.filter(pk=run_id).exists():
+        return render(request, "runs/launching.html", {"job": launching})
     run = opened_run(request, run_id)
-    (report, preparing), conditions = (
-        report_or_job(run, by=request.user),
-        run.conditions.select_related("model__endpoint"),
-    )
+    report, preparing = report_or_job(run, by=request.user)
+    conditions = run.conditions.select_related("model__endpoint")
     models = [each.model for each in conditions]
     first_trial = Trial.objects.filter(condition__run=run).values("agent")[:1]
     page = Paginator(report.sections, SECTIONS_A_PAGE).get_page(request.GET.get("page"))
@@ -64,6 +67,7 @@ def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
         "job": run.job,
         "report": report,
         "preparing": preparing,
+        "rescoring": report.needs_rescoring and rescoring_of(run),
         "conditions": conditions,
         "asks_people": any(METHODS[each.method].subject_kind == PERSON for each in conditions),
         "instrument": INSTRUMENTS[run.instrument],
@@ -170,9 +174,7 @@ def budget(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     run, form = opened_run(request, run_id), BudgetForm(request.POST)
     if form.is_valid():
         if form.cleaned_data["budget"] is not None:
-            agents = ready_agents().filter(pk__in=run.items.values("trials__agent")).defer("version__data")
-            used = {model for each in agents for model in (each.model, each.inner_model, each.embedding_model)}
-            check_budget_can_hold(filter(None, used))
+            check_prices(run)
         control.set_budget(run.job, form.cleaned_data["budget"])
         messages.success(request, "The budget is saved.")
     else:

@@ -12,6 +12,7 @@ from judging.opening import first_packets, guess_options, obstacles
 from judging.panels import seated_conflicts
 from judging.selection import Selection, select
 from judging.workload import estimate
+from simulacra_site.jobs.steps import tell
 
 # Below this, scanning them takes well under a second.
 FEWEST_ANSWERS_STORED = 1000
@@ -54,6 +55,7 @@ class DraftSummary(OfDraft):
 
     def work_out(self) -> dict[str, Any]:
         selection = select(study := self.study())
+        tell("Making up the packets", 0.6)
         portfolios, scenarios = first_packets(selection)
         first = next(iter(portfolios), None)
         page = {

@@ -3,18 +3,16 @@
 Nothing has to remember to retire a copy. It carries a digest of its sources, and each visit reads those again.
 """
 
-import asyncio
 import hashlib
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -22,9 +20,9 @@ from characters.interviews.models import Participant
 from experiments.reports.packing import packed, unpacked
 from experiments.validation.models import StoredReport
 from simulacra_site.accounts.models import Project, User
-from simulacra_site.jobs.control import start_job
-from simulacra_site.jobs.models import Item, Job
-from simulacra_site.jobs.tasks import Task
+from simulacra_site.jobs.long_tasks import LongTask
+from simulacra_site.jobs.models import Job
+from simulacra_site.jobs.steps import tell
 
 # For this long after a job that left no copy, another is taken to be as useless.
 NO_SECOND_JOB_WITHIN = timedelta(minutes=2)
@@ -96,8 +94,7 @@ class Keepable(ABC):
         if not self.is_large():
             return self.work_out()[name]
         # The job first. One that ends between the two queries has stored its copy by then.
-        jobs = Job.objects.filter(project=self.project_id, task=_TASK, arguments__report=self.key)
-        last, stamp = jobs.order_by("created_at").last(), self.stamp()
+        last, stamp = PrepareReport.jobs_in(self.project_id).filter(arguments__report=self.key).last(), self.stamp()
         if found := self.stored(name, stamp):
             return found
         if last and (last.is_active or (last.can_resume and last.arguments["stamp"] == stamp)):
@@ -109,18 +106,14 @@ class Keepable(ABC):
         return self.prepare(by=by, stamp=stamp)
 
     def prepare(self, *, by: User, stamp: str = "") -> Job:
-        return start_job(
-            PrepareReport,
-            project=Project.objects.get(pk=self.project_id),
-            title=f"Working out {self.title()}",
-            keys=["report"],
-            started_by=by,
-            arguments={"report": self.key, "stamp": stamp},
-        )
+        project, title = Project.objects.get(pk=self.project_id), f"Working out {self.title()}"
+        return PrepareReport.start(project=project, title=title, by=by, report=self.key, stamp=stamp)
 
     def renew(self) -> dict[str, Any]:
         stamp, people = self.stamp(), self.people()
+        tell("Reading what is stored", 0)
         parts = self.work_out()
+        tell("Keeping a copy", 0.9)
         about = {"project_id": self.project_id, "key": self.key, "stamp": stamp, "subjects": people}
         copies = [StoredReport(part=name, content=packed(part), **about) for name, part in parts.items()]
         with transaction.atomic():
@@ -136,29 +129,16 @@ class Keepable(ABC):
         return parts
 
 
-class PrepareReport(Task):
+class PrepareReport(LongTask):
     runs_when_archived = True
 
-    async def perform(self, item: Item, loaded: str) -> None:
-        # In a thread of its own, so that the job's lease goes on being renewed.
-        await asyncio.to_thread(_renew, report_of_job(self.job))
-
-    def store(self, results: Sequence[tuple[Item, None]]) -> None:
-        """`renew` has stored it. It is only a copy, so making it twice does no harm."""
-
-
-_TASK = f"{__name__}.{PrepareReport.__name__}"
+    def work(self) -> None:
+        report = report_of_job(self.job)
+        if not StoredReport.objects.filter(project=report.project_id, key=report.key, stamp=report.stamp()).exists():
+            report.renew()
 
 
 def report_of_job(job: Job) -> Keepable:
     path, *arguments = job.arguments["report"].split(" ")
     report: Keepable = import_string(path)(job.project_id, *arguments)
     return report
-
-
-def _renew(report: Keepable) -> None:
-    try:
-        if not StoredReport.objects.filter(project=report.project_id, key=report.key, stamp=report.stamp()).exists():
-            report.renew()
-    finally:
-        connection.close()

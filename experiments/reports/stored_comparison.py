@@ -8,8 +8,9 @@ from experiments.reports.comparison import comparison_of
 from experiments.reports.keeping import Keepable
 from experiments.reports.settings import settings_of
 from experiments.reports.values import shortened
-from experiments.results import results_of
+from experiments.results import Results, results_of
 from experiments.validation import stored
+from simulacra_site.jobs.steps import tell
 from simulacra_site.llm.models import Endpoint
 
 
@@ -34,6 +35,10 @@ class ComparedRuns(Keepable):
         return sorted({pk for run in self.runs() for pk in stored.people_behind(run).values_list("pk", flat=True)})
 
     def work_out(self) -> dict[str, Any]:
-        results = list(map(results_of, self.runs()))
+        runs, results = self.runs(), list[Results]()
+        for run in runs:
+            tell(f"Reading run {run.number}", len(results) / (len(runs) + 1))
+            results.append(results_of(run))
+        tell("Comparing them", len(runs) / (len(runs) + 1))
         sections = comparison_of(results, [settings_of(each.data) for each in results])
         return {"page": shortened(sections), "whole": sections}

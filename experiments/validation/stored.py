@@ -17,6 +17,7 @@ from experiments.reports.values import Section, shortened
 from experiments.results import results_of
 from experiments.validation.people import demographic_items
 from simulacra_site.accounts.models import Event
+from simulacra_site.jobs.steps import tell
 
 # Below this, working a report out takes well under a second.
 FEWEST_TRIALS_STORED = 3000
@@ -58,6 +59,7 @@ class RunReport(Keepable):
 
     def work_out(self) -> dict[str, Any]:
         results = results_of(run := self.run())
+        tell("Working out the figures", 0.5)
         sections = report_of(results)
         rest = {
             "names": list(results.data.subjects.values()),

@@ -17,6 +17,7 @@ from judging.panels import seated_conflicts
 from judging.report.data import Counting, Rating, StudyData
 from judging.report.loading import load_study
 from simulacra_site.jobs.models import Job
+from simulacra_site.jobs.steps import tell
 
 # Below this, working a report out takes under a second.
 FEWEST_TASKS_STORED = 1500
@@ -72,6 +73,7 @@ class StudyReport(Keepable):
         from judging.report.report import report_of
 
         data = load_study(self.study())
+        tell("Working out the figures", 0.3)
         found = report_of(data, Counting(self.arguments[1]))
         sections, paper = list(found.sections.values()), found.paper
         page: dict[str, Any] = {

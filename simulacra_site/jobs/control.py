@@ -7,16 +7,21 @@ from decimal import Decimal
 from typing import Any
 
 import django_rq
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils.module_loading import import_string
 from redis.exceptions import RedisError
 
 from simulacra_site.accounts.archiving import require_open
 from simulacra_site.accounts.models import Project, Role, User
 from simulacra_site.errors import UserError
-from simulacra_site.inserting import insert
 from simulacra_site.jobs.models import Item, Job
 from simulacra_site.jobs.tasks import Task
+
+# Written out, since a run may have a million.
+_ADD_ITEMS = """
+    INSERT INTO jobs_item (job_id, position, key, status, times_leased, error)
+    SELECT %s, number - 1, key, 'pending', 0, '' FROM unnest(%s::text[]) WITH ORDINALITY AS keys (key, number)
+"""
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +58,8 @@ def start_job(
         pilot_items=pilot_items,
         total=len(item_keys),
     )
-    insert([Item(job_id=job.pk, position=position, key=key) for position, key in enumerate(item_keys)])
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD_ITEMS, [job.pk, item_keys])
     transaction.on_commit(lambda: enqueue(job))
     return job
 

@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 
 from simulacra_site.accounts.models import Project, Role, User
+from simulacra_site.jobs.steps import Step, last_step
 from simulacra_site.records import Record
 
 
@@ -64,6 +65,10 @@ class Job(Record):
     @property
     def can_resume(self) -> bool:
         return self.status in (self.Status.PAUSED, self.Status.FAILED)
+
+    @property
+    def step(self) -> Step | None:
+        return last_step(self.pk) if self.status == self.Status.RUNNING else None
 
     @property
     def seconds_left(self) -> float | None:
