@@ -11,13 +11,8 @@ from typing import Any
 import psutil
 
 from benchmarks.endpoint import endpoint
-from benchmarks.running import Questions, finish, ledger_bytes_a_call, use_model_at, workers
+from benchmarks.running import Questions, cpu_of, finish, ledger_bytes_a_call, use_model_at, workers
 from benchmarks.scratch import scratch_project
-
-
-def cpu_of(process: psutil.Process) -> float:
-    """With its children, those that have ended too."""
-    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children()))
 
 
 def main() -> None:

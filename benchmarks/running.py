@@ -5,8 +5,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+
+import psutil
 
 from benchmarks.endpoint import OPTIONS, Endpoint
 
@@ -80,6 +82,15 @@ def finish(run: Any, watch: Callable[[Any], None] = lambda job: None, *, every: 
     scores = Score.objects.filter(response__trial__condition__run=run).count()
     assert job.ledger.count() == scores == job.total, "Not every trial has one call and one score."
     return job.finished_at.timestamp()
+
+
+def cpu_of(process: psutil.Process) -> float:
+    """Seconds, with those of all that it has started, ended or not."""
+    total = 0.0
+    for each in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(each.cpu_times()[:4])
+    return total
 
 
 def ledger_bytes_a_call() -> float:

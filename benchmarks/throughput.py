@@ -25,7 +25,8 @@ from benchmarks.running import QUESTIONS, Questions, finish, question, use_model
 from benchmarks.scratch import scratch_project
 
 LATENCY, AT_ONCE = 0.2, 64
-PEERS = {"inspect": ["inspect-ai==0.3.298", "openai"], "edsl": ["edsl==1.0.9", "openai[aiohttp]"]}
+EDSL = ["edsl==1.0.9", "openai[aiohttp]"]
+PEERS = {"inspect": ["inspect-ai==0.3.298", "openai"], "edsl": EDSL, "edsl-scenarios": EDSL}
 BARE, OURS = "A bare AsyncOpenAI loop", "Simulacra"
 
 
@@ -91,7 +92,7 @@ def main() -> None:
         for name in options.peers:
             requirement, *more = PEERS[name]
             python = installed(requirement, options.peers_folder, *more) / "python"
-            speeds[requirement.replace("==", " ")] = [time_peer(name, python, model, personas)]
+            speeds[f"{name} {requirement.partition('==')[2]}"] = [time_peer(name, python, model, personas)]
     ours = statistics.median(each.rate for each in speeds[OURS])
     print("| | Calls a second | Simulacra's rate over it | CPU a call | Most at once |\n|---|---|---|---|---|")
     for name, found in speeds.items():

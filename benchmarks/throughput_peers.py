@@ -52,15 +52,32 @@ def inspect(task):
 
 
 def edsl(task):
-    from edsl import Agent, Model, QuestionMultipleChoice, Survey
+    """One survey of all the questions, so that EDSL sets up one interview for each persona."""
+    from edsl import QuestionMultipleChoice, Survey
 
     questions = [
         QuestionMultipleChoice(question_name=f"q{number}", question_text=text, question_options=task["options"])
         for number, text in enumerate(task["questions"])
     ]
+    return _with_edsl(Survey(questions), task)
+
+
+def edsl_scenarios(task):
+    """One question with a scenario for each wording, so that EDSL sets up one interview for each call."""
+    from edsl import QuestionMultipleChoice, ScenarioList
+
+    asked = QuestionMultipleChoice(
+        question_name="q", question_text="{{ scenario.text }}", question_options=task["options"]
+    )
+    return _with_edsl(asked.by(ScenarioList.from_list("text", task["questions"])), task)
+
+
+def _with_edsl(asked, task):
+    from edsl import Agent, Model
+
     agents = [Agent(traits={"persona": who}) for who in task["personas"]]
     model = Model("stand-in", service_name="openai_compatible", base_url=task["url"], rpm=10**8, tpm=10**11)
-    jobs = Survey(questions).by(agents).by(model)
+    jobs = asked.by(agents).by(model)
 
     def ask_all():
         local = {"disable_remote_inference": True, "disable_remote_cache": True, "cache": False}
@@ -71,7 +88,8 @@ def edsl(task):
 
 
 if __name__ == "__main__":
-    ask = {"bare": bare, "inspect": inspect, "edsl": edsl}[sys.argv[1]](json.load(sys.stdin))
+    peers = {"bare": bare, "inspect": inspect, "edsl": edsl, "edsl-scenarios": edsl_scenarios}
+    ask = peers[sys.argv[1]](json.load(sys.stdin))
     cpu = time.process_time()
     answered = ask()
     print(json.dumps({"answered": answered, "ended": time.time(), "cpu": time.process_time() - cpu}))

@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -24,7 +24,7 @@ import psutil
 
 from benchmarks.endpoint import OPTIONS, endpoint
 from benchmarks.judging_peers import browser_like, serving
-from benchmarks.running import ledger_bytes_a_call, use_model_at
+from benchmarks.running import cpu_of, ledger_bytes_a_call, use_model_at
 from benchmarks.scratch import scratch_project
 from simulacra_site.local.ports import claimable_port
 
@@ -50,20 +50,12 @@ class Spent:
         return f"{self.seconds:,.2f} s | {self.cpu:,.2f} s"
 
 
-def cpu_so_far() -> float:
-    """Of this process and all that it started: PostgreSQL, Redis, workers, the web server and the stand-in."""
-    total = 0.0
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
-
-
 @contextmanager
 def measured(name: str = "") -> Iterator[Spent]:
-    spent, cpu, start = Spent(), cpu_so_far(), time.perf_counter()
+    """The CPU is that of PostgreSQL, Redis, the workers, the web server and the stand-in too."""
+    spent, cpu, start = Spent(), cpu_of(psutil.Process()), time.perf_counter()
     yield spent
-    spent.seconds, spent.cpu = time.perf_counter() - start, cpu_so_far() - cpu
+    spent.seconds, spent.cpu = time.perf_counter() - start, cpu_of(psutil.Process()) - cpu
     if name:
         print(f"| {name} | {spent} |", flush=True)
 
