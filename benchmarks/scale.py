@@ -42,6 +42,8 @@ PREPARING = 'id="preparing"'
 
 @dataclass(frozen=True)
 class Opening:
+    # After any redirect.
+    address: str
     status: int
     is_download: bool
     is_preparing: bool
@@ -58,37 +60,47 @@ def opened(client: httpx2.Client, address: str, form: dict[str, Any] | None = No
             first_byte, size = first_byte or time.perf_counter() - start, size + len(piece)
             page += b"" if is_download else piece
     seconds = time.perf_counter() - start
-    return Opening(response.status_code, is_download, PREPARING.encode() in page, size, first_byte, seconds)
+    is_preparing = PREPARING.encode() in page
+    return Opening(str(response.url), response.status_code, is_download, is_preparing, size, first_byte, seconds)
+
+
+@dataclass
+class Memory:
+    """In bytes: how far all rose together, and the most that one held."""
+
+    rise: int = 0
+    largest: int = 0
 
 
 @contextmanager
-def memory_rise() -> Iterator[list[int]]:
-    """The list's last number is the rise in bytes."""
-    servers = [each for each in psutil.Process().children(recursive=True) if _is_web_server(each)]
-    before, rise, ended = sum(each.memory_info().rss for each in servers), [0], threading.Event()
+def memory_of(command: str) -> Iterator[Memory]:
+    """Of the processes with that word in their command."""
+    watched = [each for each in psutil.Process().children(recursive=True) if _runs(each, command)]
+    before, seen, ended = [each.memory_info().rss for each in watched], Memory(), threading.Event()
 
     def watch() -> None:
         while not ended.wait(0.05):
-            rise[0] = max(rise[0], sum(each.memory_info().rss for each in servers) - before)
+            now = [each.memory_info().rss for each in watched]
+            seen.rise, seen.largest = max(seen.rise, sum(now) - sum(before)), max(seen.largest, *now)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        yield rise
+        yield seen
     finally:
         ended.set()
         watcher.join()
 
 
-def _is_web_server(process: psutil.Process) -> bool:
+def _runs(process: psutil.Process, command: str) -> bool:
     try:
-        return "gunicorn" in process.cmdline()
+        return command in process.cmdline()
     except psutil.Error:
         return False
 
 
-def usual_seconds(client: httpx2.Client, address: str, openings: int) -> float:
-    return statistics.median(opened(client, address).seconds for _ in range(openings))
+def usual_seconds(client: httpx2.Client, address: str, openings: int, form: dict[str, Any] | None = None) -> float:
+    return statistics.median(opened(client, address, form).seconds for _ in range(openings))
 
 
 def measure(url: str, known: dict[str, Any], options: argparse.Namespace) -> list[str]:
@@ -101,7 +113,7 @@ def measure(url: str, known: dict[str, Any], options: argparse.Namespace) -> lis
     print("| Page | First time | Time | To the baseline | KB | Its job |\n|---|--:|--:|--:|--:|--:|", flush=True)
     missed, downloads = [], []
     for page in (each for each in pages(url, known) if re.search(options.only, each.name)):
-        with memory_rise() as rise:
+        with memory_of("gunicorn") as memory:
             first = opened(page.client, page.address, page.form)
         if first.status == 405:
             continue
@@ -110,15 +122,16 @@ def measure(url: str, known: dict[str, Any], options: argparse.Namespace) -> lis
         elif first.is_download:
             downloads.append(
                 f"| {page.name} | {1000 * first.first_byte:,.0f} ms | {first.seconds:,.1f} s | {first.size / 1e6:,.1f} "
-                f"| {rise[0] / 1e6:,.0f} |"
+                f"| {memory.rise / 1e6:,.0f} |"
             )
             missed += [f"{page.name} (first byte)"] * (first.first_byte >= TARGET_SECONDS)
         else:
-            job = f"{_wait_for_figures(page.client, page.address):,.1f} s" if first.is_preparing else ""
-            seconds = usual_seconds(page.client, page.address, options.openings)
+            job = _wait_for_figures(page.client, first.address) if first.is_preparing else ""
+            address, form = (first.address, None) if job else (page.address, page.form)
+            seconds = usual_seconds(page.client, address, options.openings, form)
             print(
                 f"| {page.name} | {1000 * first.seconds:,.0f} ms | {1000 * seconds:,.0f} ms | {seconds / baseline:.1f} "
-                f"| {opened(page.client, page.address).size / 1000 if job else first.size / 1000:,.0f} | {job} |",
+                f"| {opened(page.client, address).size / 1000 if job else first.size / 1000:,.0f} | {job} |",
                 flush=True,
             )
             missed += [page.name] * (max(seconds, first.seconds) >= TARGET_SECONDS)
@@ -129,16 +142,18 @@ def measure(url: str, known: dict[str, Any], options: argparse.Namespace) -> lis
     return missed
 
 
-def _wait_for_figures(client: httpx2.Client, address: str) -> float:
+def _wait_for_figures(client: httpx2.Client, address: str) -> str:
+    """Says how long that took, and the most that a worker held meanwhile."""
     from simulacra_site.jobs.models import Job
 
     start = time.perf_counter()
-    while opened(client, address).is_preparing:
-        assert time.perf_counter() - start < 900, f"{address} never gave its figures."
-        time.sleep(0.2)
-        while Job.objects.filter(status__in=Job.ACTIVE).exists():
+    with memory_of("rqworker") as memory:
+        while opened(client, address).is_preparing:
+            assert time.perf_counter() - start < 900, f"{address} never gave its figures."
             time.sleep(0.2)
-    return time.perf_counter() - start
+            while Job.objects.filter(status__in=Job.ACTIVE).exists():
+                time.sleep(0.2)
+    return f"{time.perf_counter() - start:,.1f} s, {memory.largest / 1e6:,.0f} MB"
 
 
 def filled(home: Path, model: Any, options: argparse.Namespace) -> dict[str, Any]:

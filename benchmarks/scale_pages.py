@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 import httpx2
 from django.conf import settings
@@ -98,6 +99,24 @@ def pages(url: str, known: dict[str, Any]) -> Iterator[Page]:
     for layout in ("jsonl", "published"):
         form = {**_form_token(staff, address), "layout": layout, "characters": list(map(str, sealed))}
         yield Page(f"transfer:export, as {layout}", staff, address, form)
+    yield from _launching(staff, ids["project"], Run.objects.get(pk=ids["run_id"]))
+
+
+def _launching(staff: httpx2.Client, project: int, like: Run) -> Iterator[Page]:
+    """As a pilot, which lays out every trial and then asks only a few."""
+    address = reverse("runs:design", args=[project, like.instrument])
+    form = {
+        **_form_token(staff, address),
+        **{f"option-{name}": value for name, value in like.options.items() if value is not None},
+        "token": str(uuid4()),
+        "population": "everyone",
+        "skip_unfit": "on",
+        "methods": "interview",
+        "repeats": 1,
+        "seed": 1,
+    }
+    yield Page("runs:design, checking a run of every participant", staff, address, form)
+    yield Page("runs:design, launching it", staff, address, {**form, "pilot": ""})
 
 
 _PLAIN: Variant = ("", {}, "")

@@ -82,7 +82,7 @@ def load_run_data(run: Run, *, scorer: str, versions: Collection[UUID] | None = 
     )
     read = cache(json.loads)
     by_item: dict[str, list[Observation]] = {pk: [] for pk in items}
-    for condition, item, answer, repetition, outcome, score, degraded in rows:
+    for condition, item, answer, repetition, outcome, score, degraded in rows.iterator(BATCH):
         given = intern(outcome or ""), answer and read(answer), score, bool(degraded)
         by_item[item].append(Observation(labels[condition], items[item], repetition, *given))
     # A fixed order, so that sums come out the same to the last digit.
