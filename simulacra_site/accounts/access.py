@@ -27,6 +27,7 @@ class ProjectRequest(SignedInRequest):
 
     project: Project
     roles: frozenset[str]
+    is_read_only: bool
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class AccessMiddleware(MiddlewareMixin):
             if not roles & rule.roles:
                 raise Http404
             request.project, request.roles = project, roles
-            changes = request.method not in ("GET", "HEAD") and not hasattr(view, "even_if_archived")
-            if changes and request.project.is_archived:
+            request.is_read_only = request.project.is_archived and not hasattr(view, "even_if_archived")
+            if request.is_read_only and request.method not in ("GET", "HEAD"):
                 return refusal(request, Archived())
         return None
 

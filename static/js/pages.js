@@ -24,3 +24,12 @@ document.addEventListener("submit", (event) => {
 });
 
 document.querySelector("form[data-send-at-once]")?.requestSubmit();
+
+// The server would refuse these forms, so none is left to be filled in. Searches and filters do not post.
+if (document.querySelector("[data-read-only]")) {
+  htmx.onLoad(() => {
+    for (const form of document.querySelectorAll("main form[method=post]")) {
+      for (const control of form.elements) control.disabled ||= !control.closest(".copy");
+    }
+  });
+}

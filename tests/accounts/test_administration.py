@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
+from playwright.sync_api import expect
 from redis.exceptions import ConnectionError as RedisIsDown
 from rq import Worker
 
@@ -27,6 +28,7 @@ from simulacra_site.jobs.models import Item
 from simulacra_site.llm.defaults import default_chat_model
 from simulacra_site.llm.models import LanguageModel
 from simulacra_site.privacy.models import Withdrawal
+from tests.browsing import PHONE, follow, press
 from tests.factories import finish_jobs, make_version
 from tests.people import make_participant
 from tests.privacy.steps import chat, own_page
@@ -98,6 +100,24 @@ def test_an_archived_project_spends_nothing_until_it_is_reopened_and_resumed(adm
     resume(run.job)
     finish_jobs()
     assert fake_model.requests
+
+
+@pytest.mark.browser
+def test_an_archived_project_offers_only_the_forms_that_it_takes(open_page, administrator, project, fake_model):
+    make_version(project)
+    archive(project=project, by=administrator)
+    page = open_page(administrator, **PHONE)
+
+    page.goto(reverse("chat:index", args=[project.pk]))
+    expect(page.get_by_role("button", name="Start")).to_be_disabled()
+    expect(page.get_by_label("Odile Marsh")).to_be_disabled()
+    expect(page.get_by_role("button", name="Search")).to_be_enabled()
+
+    press(page, "Menu")
+    follow(page, "Characters")
+    follow(page, "Export")
+    with page.expect_download():
+        press(page, "Download the zip")
 
 
 def test_commands_read_an_archived_project_and_do_not_change_it(administrator, project, monkeypatch):

@@ -33,7 +33,7 @@ def stage(request: ProjectRequest, character_id: UUID, slug: str) -> HttpRespons
     draft = seen_draft(request, character_id)
     stages = stages_of(draft)
     stage = stages[kind_named(slug)]
-    is_reviewer = Role.REVIEWER in request.roles and not draft.is_set_aside
+    is_reviewer = Role.REVIEWER in request.roles and not (draft.is_set_aside or request.is_read_only)
     if request.method == "POST":
         if Role.REVIEWER not in request.roles:
             raise Http404

@@ -1,12 +1,13 @@
 """Tags and filters available in every template."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from django import template
 from django.urls import reverse
 
+from simulacra_site.pages.menus import Entry, menu_of
 from simulacra_site.text import rounded
 
 register = template.Library()
@@ -17,18 +18,18 @@ def project_url(context: template.Context, name: str, *args: Any) -> str:
     return reverse(name, args=[context["project"].pk, *args])
 
 
-@register.inclusion_tag("components/nav_link.html", takes_context=True)
-def nav_link(context: template.Context, name: str, label: str, *also: str, current: bool = False) -> dict[str, Any]:
-    """`also` names other namespaces and routes that belong under this link."""
-    current = current or is_under(context, name.split(":")[0], *also)
-    return {"href": project_url(context, name), "label": label, "current": current}
-
-
 @register.simple_tag(takes_context=True)
-def is_under(context: template.Context, *names: str) -> bool:
-    """Each name is that of a namespace, or of one route."""
-    match = getattr(context.get("request"), "resolver_match", None)
-    return match is not None and (match.view_name in names or match.view_name.split(":")[0] in names)
+def project_menu(context: template.Context) -> dict[str, Any]:
+    """The links of the menu, and those within the entry that this page lies under."""
+    if not context.get("project"):
+        return {}
+    entries, view_name = menu_of(context["roles"]), context["request"].resolver_match.view_name
+
+    def links(among: Sequence[Entry]) -> list[tuple[str, str, bool]]:
+        return [(each.label, project_url(context, each.route), each.holds(view_name)) for each in among]
+
+    here = next((each for each in entries if each.holds(view_name)), None)
+    return {"links": links(entries), "here": here and here.label, "within": here and links(here.within)}
 
 
 @register.filter
