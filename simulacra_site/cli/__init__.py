@@ -13,7 +13,7 @@ COMMANDS = {
     "down": "serve:down",
     "demo": "serve:demo",
     "import": "importing:import_",
-    "review": "people:review",
+    "review": "review:review",
     "characters": "characters:characters",
     "export-characters": "characters:export_characters",
     "ask": "ask:ask",
@@ -66,7 +66,7 @@ def main() -> None:
     except UserError as error:
         _fail(str(error), 1)
     except Exception as error:
-        if os.environ.get("SIMULACRA_DEBUG"):
+        if os.environ.get("SIMULACRA_DEBUG") == "1":
             raise
         _fail(f"{type(error).__name__}: {error} (set SIMULACRA_DEBUG=1 to see where)", 1)
 

@@ -1,14 +1,14 @@
 """`simulacra agreement`: the statistics of any ratings table. Needs no services."""
 
-import json
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from simulacra_site.cli.printing import grid, print_json
 from simulacra_site.errors import UserError
-from simulacra_site.text import counted
+from simulacra_site.text import counted, rounded
 
 if TYPE_CHECKING:
     from simulacra_site.stats.agreement import Agreement, Icc, Pair
@@ -64,7 +64,7 @@ def agreement(
     )
     if as_json:
         document = {**result.as_json(), "file": {"layout": table.layout, "notes": table.notes}}
-        click.echo(json.dumps(document, indent=2, allow_nan=False))
+        print_json(document)
     else:
         click.echo("\n\n".join(filter(None, _sections(result, table.notes))))
 
@@ -80,7 +80,7 @@ def _sections(result: "Agreement", reading: Sequence[str]) -> Iterator[str]:
 
     forms = list(result.icc.values())
     if any(icc.value is not None for icc in forms):
-        yield _grid(["Form", "ICC", "95% interval", "F", "df", "p", "Targets"], [_form_row(icc) for icc in forms])
+        yield grid([["Form", "ICC", "95% interval", "F", "df", "p", "Targets"], *map(_form_row, forms)], "<>")
         reasons = {icc.reason: [each.form for each in forms if each.reason == icc.reason] for icc in forms}
         yield _sentences(*(f"{', '.join(names)}: {reason}" for reason, names in reasons.items() if reason))
 
@@ -98,7 +98,8 @@ def _pair_sections(result: "Agreement") -> Iterator[str]:
         return
     shown = result.pairs[:_PAIRS_SHOWN]
     header = ["Pair", "Targets", "Exact", "Kappa", "Linear", "Quadratic"]
-    yield _grid([*header, *(["ICC(A,k)", "95% interval"] if result.pair_average else [])], [*map(_pair_row, shown)])
+    header += ["ICC(A,k)", "95% interval"] if result.pair_average else []
+    yield grid([header, *map(_pair_row, shown)], "<>")
     more = len(result.pairs) - len(shown)
     average = result.pair_average.get("ICC(A,k)")
     yield _sentences(
@@ -109,19 +110,19 @@ def _pair_sections(result: "Agreement") -> Iterator[str]:
 
 
 def _form_row(icc: "Icc") -> list[str]:
-    p = "-" if icc.p is None else "<0.001" if icc.p < 0.001 else f"{icc.p:.3f}"
-    f, df = "-" if icc.f is None else f"{icc.f:.2f}", "-" if icc.df1 is None else f"{icc.df1}, {icc.df2}"
+    p = "-" if icc.p is None else "<0.001" if icc.p < 0.001 else rounded(icc.p, 3)
+    f, df = "-" if icc.f is None else rounded(icc.f, 2), "-" if icc.df1 is None else f"{icc.df1}, {icc.df2}"
     return [icc.form, _figure(icc.value), _interval(icc), f, df, p, str(icc.targets or "-")]
 
 
 def _pair_row(pair: "Pair") -> list[str]:
     kappas = map(_figure, (pair.kappa, pair.kappa_linear, pair.kappa_quadratic))
     icc = [_figure(pair.icc["ICC(A,k)"].value), _interval(pair.icc["ICC(A,k)"])] if pair.icc else []
-    return [f"{pair.first}, {pair.second}", str(pair.targets), f"{pair.exact:.1%}", *kappas, *icc]
+    return [f"{pair.first}, {pair.second}", str(pair.targets), f"{rounded(100 * pair.exact, 1)}%", *kappas, *icc]
 
 
 def _figure(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:z.3f}"
+    return "undefined" if value is None else f"{float(rounded(value, 3)):z.3f}"
 
 
 def _interval(icc: "Icc") -> str:
@@ -130,10 +131,3 @@ def _interval(icc: "Icc") -> str:
 
 def _sentences(*sentences: str) -> str:
     return "\n".join(textwrap.fill(each, 100, subsequent_indent="  ") for each in dict.fromkeys(sentences) if each)
-
-
-def _grid(header: list[str], rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in (header, *rows)
-    )

@@ -1,6 +1,6 @@
 """The part of `simulacra import` that takes participants' answers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from simulacra_site.cli.consent import endpoints_named
+from simulacra_site.cli.options import list_option, together
 from simulacra_site.errors import UserError
 from simulacra_site.tables import limits
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from simulacra_site.accounts.models import Project, User
     from simulacra_site.llm.models import Endpoint
 
-_OPTIONS = [
+answer_options = together(
     click.option("--preview", is_flag=True, help="Answers, transcripts: show how it would be read, and store nothing."),
     click.option("--answers-to", metavar="INSTRUMENT", help="Answers: the instrument, if the columns do not tell."),
     click.option("--labels", metavar="FILE", help="Answers: variable, value, label. Without it: NAME_labels.csv."),
@@ -26,7 +27,7 @@ _OPTIONS = [
         type=click.Choice(["positions", "from-zero", "own"]),
         help="Answers: bare numbers are options' positions from 1, or from 0, or the instrument's own codes.",
     ),
-    click.option("--missing", metavar="A,B", help="Answers: values that mean no answer, such as -99."),
+    list_option("--missing", metavar="A,B", help="Answers: values that mean no answer, such as -99."),
     click.option("--wave", type=click.IntRange(1, 20), metavar="N", help="Answers: the wave, if the file has none."),
     click.option("--date", "dates", multiple=True, metavar="WAVE=YYYY-MM-DD", help="Answers: the date of a wave."),
     click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="Answers: for 01/02/2024."),
@@ -36,13 +37,7 @@ _OPTIONS = [
     click.option("--accept-suggestions", is_flag=True, help="Answers: take the matches that --preview suggests."),
     click.option("--repeats", type=click.Choice(["first", "last"]), help="Answers: which of a person's rows counts."),
     click.option("--sheet", metavar="NAME", help="Answers: the sheet of a workbook."),
-]
-
-
-def answer_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def is_for_answers(location: str, options: Mapping[str, Any], project: "Project") -> bool:
@@ -131,7 +126,7 @@ def _choices(options: Mapping[str, Any], columns: Sequence[str]) -> "Choices":
         columns=_pairs(options["columns"], "--column as NAME=ROLE"),
         demographics=_pairs(options["facts"], "--demographic as COLUMN=NAME"),
         coding=options["codes"] or "",
-        missing=[each.strip() for each in (options["missing"] or "").split(",") if each.strip()],
+        missing=options["missing"] or [],
         matches=matches,
         accepts_suggestions=options["accept_suggestions"],
         wave=options["wave"],

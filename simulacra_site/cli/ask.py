@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulacra_site.cli.session import follow, json_option, opened_project, print_json, project_option, workers_running
+from simulacra_site.cli.options import json_option, project_option
+from simulacra_site.cli.printing import print_json
+from simulacra_site.cli.session import follow, opened_project, workers_running
 from simulacra_site.errors import UserError
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulacra_site.cli.session import json_option, print_json
+from simulacra_site.cli.options import json_option
+from simulacra_site.cli.printing import print_json
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted
 from simulacra_site.workspace import Workspace
@@ -22,10 +23,10 @@ STREAM = Path("-")
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.argument("place", metavar="FILE", type=click.Path(readable=False))
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
 @json_option
-def backup(file: Path, overwrite: bool, as_json: bool) -> None:
+def backup(place: str, overwrite: bool, as_json: bool) -> None:
     """Write the whole workspace to FILE, even during a run.
 
     A folder gets a file named by the date, and - is standard output. The file holds everyone's data and the secret
@@ -33,7 +34,9 @@ def backup(file: Path, overwrite: bool, as_json: bool) -> None:
     """
     from simulacra_site.local.backups import back_up
 
-    workspace = Workspace.from_environment()
+    workspace, file = Workspace.from_environment(), Path(place)
+    if place.endswith("/") and not file.is_dir():
+        raise UserError(f"There is no folder {place}. Create it, or mount its disk.")
     if file == STREAM:
         if as_json or sys.stdout.isatty():
             raise UserError("With -, the backup goes to standard output. Send that to a file, and leave out --json.")

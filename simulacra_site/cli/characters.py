@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from simulacra_site.cli.importing import printable
-from simulacra_site.cli.session import json_option, opened_project, print_json, project_option
+from simulacra_site.cli.options import json_option, list_option, project_option
+from simulacra_site.cli.printing import grid, print_json
+from simulacra_site.cli.session import opened_project
 from simulacra_site.text import counted
 
 
@@ -61,33 +62,30 @@ def characters(project: str | None, as_json: bool) -> None:
 
 def _cells(subject: dict[str, Any], number: str = "version") -> list[str]:
     counts = (f"{subject[name]:,}" for name in ("story_words", "memories", "questions"))
-    return [printable(subject["name"]), subject["status"], str(subject[number]), *counts]
+    return [subject["name"], subject["status"], str(subject[number]), *counts]
 
 
 def _print_table(header: list[str], rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in (header, *rows):
-        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>>><", widths, strict=True))
-        click.echo("  ".join(cells).rstrip())
+    click.echo(grid([header, *rows], "<<>>>><"))
 
 
 @click.command("export-characters")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--characters", "names", metavar="A,B", help="Only these, by name or id. Without it, all.")
+@list_option("--characters", "names", metavar="A,B", help="Only these, by name or id. Without it, all.")
 @click.option("--format", "layout", type=click.Choice(["published", "jsonl"]), default="published", show_default=True)
 @project_option
 @json_option
-def export_characters(folder: Path, names: str | None, layout: str, project: str | None, as_json: bool) -> None:
+def export_characters(folder: Path, names: list[str] | None, layout: str, project: str | None, as_json: bool) -> None:
     """Write characters and their data card into a new folder."""
     with opened_project(project, reading=True) as (opened, user):
         from characters.versions import current_versions, find_version
-        from simulacra_site.transfer.exporting import exported_files, write_folder
+        from simulacra_site.transfer.exporting import export_to_folder
 
         if names is None:
             versions = list(current_versions(opened))
         else:
-            versions = list(dict.fromkeys(find_version(opened, name) for name in names.split(",")))
-        write_folder(exported_files(versions=versions, layout=layout, project=opened, user=user), folder)
+            versions = list(dict.fromkeys(find_version(opened, name) for name in names))
+        export_to_folder(versions=versions, layout=layout, project=opened, user=user, folder=folder.expanduser())
     if as_json:
         listed = [{"name": version.character.name, "digest": version.digest} for version in versions]
         print_json({"folder": str(folder), "format": layout, "characters": listed})

@@ -1,28 +1,26 @@
 """The terms on which a command enrols people."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
+from simulacra_site.cli.options import together
 from simulacra_site.errors import UserError
 
 if TYPE_CHECKING:
     from simulacra_site.llm.models import Endpoint
 
-
-def consent_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    consent = click.option(
-        "--consent", default="", metavar="TEXT", help="The basis of consent of people not yet enrolled."
-    )
-    endpoint = click.option(
+consent_options = together(
+    click.option("--consent", default="", metavar="TEXT", help="The basis of consent of people not yet enrolled."),
+    click.option(
         "--endpoint",
         "endpoints",
         multiple=True,
         metavar="NAME",
         help="One that may see their material: its name or address, local, or default for the default models'.",
-    )
-    return consent(endpoint(command))
+    ),
+)
 
 
 def endpoints_named(names: Sequence[str]) -> list["Endpoint"]:

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 import click
 
-from simulacra_site.cli.session import json_option, print_json
+from simulacra_site.cli.options import json_option
+from simulacra_site.cli.printing import print_json
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted
 from simulacra_site.workspace import Workspace

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulacra_site.cli.session import json_option, opened_project, print_json
+from simulacra_site.cli.options import json_option
+from simulacra_site.cli.printing import print_json
+from simulacra_site.cli.session import opened_project
 
 if TYPE_CHECKING:
     from characters.content import Profile

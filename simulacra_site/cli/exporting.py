@@ -5,9 +5,11 @@ from pathlib import Path
 
 import click
 
-from simulacra_site.cli.session import json_option, opened_project, print_json, project_option
+from simulacra_site.cli.options import json_option, project_option
+from simulacra_site.cli.printing import print_json
+from simulacra_site.cli.session import opened_project, opened_run
 from simulacra_site.errors import UserError
-from simulacra_site.text import counted
+from simulacra_site.text import counted, printable
 
 
 @click.command()
@@ -48,12 +50,12 @@ def verify(folder: Path, as_json: bool) -> None:
         print_json({"verified": not verdict.problems, **asdict(verdict)})
     elif not verdict.problems:
         checked = ", ".join(f"{number:,} {things}" for things, number in verdict.checked.items() if number)
-        click.echo(f"Verified {_printable(verdict.title)}\nChecked: {checked}.\nFingerprint: {verdict.fingerprint}")
+        click.echo(f"Verified {printable(verdict.title)}\nChecked: {checked}.\nFingerprint: {verdict.fingerprint}")
     elif len(verdict.problems) > 1:
-        click.echo("\n".join(map(_printable, verdict.problems)))
+        click.echo("\n".join(map(printable, verdict.problems)))
     if problems := verdict.problems:
         count = "at least " * (len(problems) >= MOST_PROBLEMS) + counted(len(problems), "problem")
-        raise UserError(_printable(f"Not verified ({count}). {problems[0]} {verdict.advice}"))
+        raise UserError(printable(f"Not verified ({count}). {problems[0]} {verdict.advice}"))
 
 
 @click.command()
@@ -64,16 +66,11 @@ def rescore(name: str, project: str | None, as_json: bool) -> None:
     """Score a run's answers by the present rule, without calling a model."""
     with opened_project(project, reading=True) as (opened, user):
         from experiments import rescoring
-        from experiments.runs import find_run, summary_of
+        from experiments.runs import summary_of
 
-        run = find_run(opened, name)
+        run = opened_run(opened, name, user)
         done = rescoring.rescore(run=run, by=user)
         if as_json:
             print_json({**summary_of(run), **asdict(done)})
         else:
             click.echo(done)
-
-
-def _printable(text: str) -> str:
-    """The folder may be a stranger's, and its text must not steer the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text)

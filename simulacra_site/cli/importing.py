@@ -1,7 +1,7 @@
 """`simulacra import`: recognises what it is given, and stores all of it or none."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +9,10 @@ import click
 
 from simulacra_site.cli.answers import answer_options, import_answers, is_for_answers
 from simulacra_site.cli.consent import consent_options, endpoints_named
+from simulacra_site.cli.options import json_option, project_option
 from simulacra_site.cli.people import PEOPLE_OPTIONS, import_people, people_options, preview_people
-from simulacra_site.cli.session import json_option, opened_project, print_json, project_option
+from simulacra_site.cli.printing import show
+from simulacra_site.cli.session import opened_project
 from simulacra_site.errors import UserError
 
 if TYPE_CHECKING:
@@ -43,31 +45,19 @@ def import_(
         # --preview alone says that a table holds answers, but nothing about any other file.
         is_table = Path(location).suffix.casefold() in (".csv", ".tsv", ".xlsx")
         if is_for_answers(location, reading | {"preview": reading["preview"] and is_table}, opened):
-            return _show(*import_answers(Path(location), reading, **terms), as_json=as_json)
+            return show(*import_answers(Path(location), reading, **terms), as_json=as_json)
         parcel = read_location(location)
         report: Report
         if isinstance(parcel, People):
             if reading["preview"]:
-                return _show(*preview_people(parcel, of_people, opened), as_json=as_json)
+                return show(*preview_people(parcel, of_people, opened), as_json=as_json)
             report = import_people(parcel, of_people, **terms)
         elif reading["preview"] or any(of_people.values()):
             raise UserError(f"{location} holds no participants, so the options for them do not apply. Leave those out.")
         else:
             report = parcel.store(project=opened, user=user)
             record_report_seen(report, project=opened, user=user)
-    return _show({"summary": report.summary, **report.model_dump(mode="json")}, _lines(report), as_json=as_json)
-
-
-def _show(document: dict[str, Any], lines: Iterable[str], *, as_json: bool) -> None:
-    if as_json:
-        print_json(document)
-    else:
-        click.echo("\n".join(map(printable, lines)))
-
-
-def printable(text: str) -> str:
-    """Text from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+    return show({"summary": report.summary, **report.model_dump(mode="json")}, _lines(report), as_json=as_json)
 
 
 def _lines(report: "Report") -> Iterator[str]:

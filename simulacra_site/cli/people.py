@@ -1,12 +1,12 @@
-"""The part of `simulacra import` that takes real people, and `simulacra review`."""
+"""The part of `simulacra import` that takes real people."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from simulacra_site.cli.consent import endpoints_named
-from simulacra_site.cli.session import json_option, opened_project, print_json, project_option
+from simulacra_site.cli.options import together
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text, counted
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 NO_BASIS = "No basis of consent was stated when they were imported at the command line."
 PEOPLE_OPTIONS = ("participant", "interviewer", "code", "if_present", "approve")
-_OPTIONS = [
+people_options = together(
     click.option("--participant", multiple=True, metavar="LABEL", help="Transcripts: a label of the participant's."),
     click.option("--interviewer", multiple=True, metavar="LABEL", help="Transcripts: a speaker who is not the one."),
     click.option("--code", metavar="CODE", help="Transcripts: the lab's id for the one person in them."),
@@ -32,13 +32,7 @@ _OPTIONS = [
         type=click.Choice(["no", "redacted", "as-is"]),
         help="Approve unread, with every suggested redaction or none. Default: no, but as-is for genagents.",
     ),
-]
-
-
-def people_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def import_people(
@@ -144,91 +138,3 @@ def _terms_told(report: "Intake", terms: "Terms", user: "User", *, is_default: b
             "as-is": f"Approved unread and unredacted in the name of {user}: {stored}. `simulacra ask NAME --method "
             "interview TEXT` works now. To redact, reopen one under Transcripts, or import with --approve no.",
         }[terms.approval]
-
-
-@click.command()
-@click.argument("name", required=False)
-@click.option("--approve", type=click.Choice(["redacted", "as-is"]), help="With every open suggestion, or with none.")
-@click.option("--redact", multiple=True, metavar="WORDS", help="Redact these words too.")
-@click.option("--keep", multiple=True, metavar="WORDS", help="Reject the suggestion of these words.")
-@click.option("--decline", metavar="REASON", help="Build no agent from it.")
-@project_option
-@json_option
-def review(
-    name: str | None,
-    approve: str | None,
-    redact: Sequence[str],
-    keep: Sequence[str],
-    decline: str | None,
-    project: str | None,
-    as_json: bool,
-) -> None:
-    """Show a participant's transcript with the suggested redactions, and approve or decline it.
-
-    Without NAME, list those that wait.
-    """
-    from simulacra_site.cli.importing import printable
-
-    if approve and decline is not None:
-        raise UserError("Give --approve or --decline, not both.")
-    if not name and (approve or redact or keep or decline is not None):
-        raise UserError("Say whose transcript: a name, a code, or such as “Participant 3”.")
-    with opened_project(project) as (opened, user):
-        from characters.interviews.review.inbox import waiting
-
-        if name:
-            document, lines = _review(opened, user, name, approve, redact, keep, decline)
-        else:
-            listed = [{"name": str(each.participant), "source": each.source} for each in waiting(opened)]
-            document = {"waiting": listed}
-            lines = [f"{each['name']}: {each['source']}" for each in listed] or ["No transcript waits for review."]
-    if as_json:
-        print_json(document)
-    else:
-        click.echo("\n".join(map(printable, lines)))
-
-
-def _review(
-    project: "Project",
-    user: "User",
-    name: str,
-    approve: str | None,
-    redact: Sequence[str],
-    keep: Sequence[str],
-    decline: str | None,
-) -> tuple[dict[str, Any], list[str]]:
-    from django.db import transaction
-
-    from characters.interviews.participants import find_participant
-    from characters.interviews.review import decisions
-    from characters.interviews.review.sheets import Sheet, key_of
-
-    participant = find_participant(project, name)
-    if participant is None or (transcript := participant.transcripts.first()) is None:
-        raise UserError(f"Nobody called “{name}” has a transcript. `simulacra review` lists those that wait.")
-    who: dict[str, Any] = {"transcript": transcript, "reviewer": user}
-    with transaction.atomic():
-        terms = {term.key: term for term in Sheet(transcript).terms}
-        for words in redact:
-            known = terms.get(key_of(words))
-            decisions.add(text=words, kind=known.kind if known else "other", **who)
-        for words in keep:
-            if (known := terms.get(key_of(words))) is None:
-                raise UserError(f"“{words}” is not among the suggestions, so nothing was changed.")
-            seen = known.decision.serial if known.decision and known.decision.decided_by == user else 0
-            decisions.decide(key=known.key, accept=False, seen=seen, **who)
-        if approve:
-            transcript = decisions.approve_unread(redact=approve == "redacted", **who)
-        elif decline is not None:
-            decisions.decline(note=decline, **who)
-    transcript.refresh_from_db()
-    status = "approved" if transcript.approved_at else "declined" if transcript.declined_by else "waiting"
-    found = Sheet(transcript).terms if status == "waiting" else []
-    suggestions = [{"text": t.text, "kind": t.kind, "places": len(t.places), "state": t.state} for t in found]
-    lines = [f"{part}: {each[part]}" for each in transcript.exchanges for part in ("question", "answer") if each[part]]
-    lines = [] if approve or decline else [*(line[0].upper() + line[1:] for line in lines), ""]
-    lines += [f"{t.label}, {counted(len(t.places), 'place')}, {t.state}: {t.text}" for t in found]
-    advice = " Add --approve redacted, --approve as-is or --decline REASON." if status == "waiting" else ""
-    lines.append(f"Version {transcript.number} of the transcript of {participant} is {status}.{advice}")
-    document = {"name": str(participant), "version": transcript.number, "status": status}
-    return document | {"exchanges": transcript.exchanges, "suggestions": suggestions}, lines

@@ -4,7 +4,9 @@ from dataclasses import asdict
 
 import click
 
-from simulacra_site.cli.session import json_option, opened_project, print_json
+from simulacra_site.cli.options import json_option
+from simulacra_site.cli.printing import print_json
+from simulacra_site.cli.session import opened_project
 
 
 @click.command()

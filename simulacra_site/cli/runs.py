@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulacra_site.cli.session import follow, json_option, opened_project, print_json, project_option, workers_running
+from simulacra_site.cli.options import json_option, list_option, project_option
+from simulacra_site.cli.printing import grid, print_json
+from simulacra_site.cli.session import follow, opened_project, opened_run, workers_running
 from simulacra_site.errors import UserError
 
 if TYPE_CHECKING:
@@ -19,10 +21,10 @@ budget_option = click.option(
 
 @click.command()
 @click.argument("instrument")
-@click.option(
+@list_option(
     "--methods", required=True, metavar="M,M", help="Such as prompt,rag,macm; for people, interview,demographic."
 )
-@click.option(
+@list_option(
     "--characters",
     metavar="A,B",
     help="Names, parts of names, or participants' codes or numbers (10-25). Without it: everyone whom the methods fit.",
@@ -41,8 +43,8 @@ budget_option = click.option(
 @json_option
 def run(
     instrument: str,
-    methods: str,
-    characters: str | None,
+    methods: list[str],
+    characters: list[str] | None,
     population: str | None,
     skip_unfit: bool,
     repeats: int,
@@ -64,8 +66,8 @@ def run(
             project=opened,
             started_by=user,
             instrument=instrument,
-            **_whom(opened, _split(methods), characters, population, skip_unfit=skip_unfit),
-            methods=_split(methods),
+            **_whom(opened, methods, characters, population, skip_unfit=skip_unfit),
+            methods=methods,
             repeats=repeats,
             seed=seed,
             options=dict(each.split("=", 1) for each in options),
@@ -83,27 +85,24 @@ def run(
 @json_option
 def resume(name: str, budget: float | None, project: str | None, as_json: bool) -> None:
     """Go on with a run that stopped. Finished calls are not made again."""
-    with opened_project(project) as (opened, _):
-        from experiments.runs import find_run
+    with opened_project(project) as (opened, user):
+        from experiments.runs import check_prices
         from simulacra_site.jobs import control
         from simulacra_site.llm.defaults import default_chat_model
 
-        found = find_run(opened, name)
+        found = opened_run(opened, name, user)
         # Takes up a key or prices that have been corrected since.
         default_chat_model()
         if budget is not None:
+            check_prices(found)
             control.set_budget(found.job, Decimal(str(budget)))
         control.resume(found.job)
         found.job.refresh_from_db()
         _see_through(found, as_json=as_json)
 
 
-def _split(names: str) -> list[str]:
-    return [name.strip() for name in names.split(",") if name.strip()]
-
-
 def _whom(
-    project: "Project", methods: list[str], names: str | None, population: str | None, *, skip_unfit: bool
+    project: "Project", methods: list[str], names: list[str] | None, population: str | None, *, skip_unfit: bool
 ) -> dict[str, Any]:
     from characters.versions import current_versions
     from experiments.populations.sampling import find_population
@@ -118,7 +117,7 @@ def _whom(
             "participants": list(present(project)) if PERSON in kinds else [],
             "skip_unfit": True,
         }
-    versions, people = find_subjects(project, _split(names or ""))
+    versions, people = find_subjects(project, names or [])
     found = None if population is None else find_population(project, population)
     return {"versions": versions, "participants": people, "population": found, "skip_unfit": skip_unfit}
 
@@ -166,5 +165,4 @@ def _table(summary: dict[str, Any]) -> str:
                 *counts,
             )
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return grid(rows, "<")

@@ -1,33 +1,26 @@
-"""What commands share: opening a project, following a job, and printing JSON."""
+"""What commands share: opening a project, and following a job."""
 
-import json
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
-import click
+from typing import TYPE_CHECKING
 
 from simulacra_site.errors import UserError
 from simulacra_site.workspace import Workspace
 
 if TYPE_CHECKING:
+    from experiments.models import Run
     from simulacra_site.accounts.models import Project, User
     from simulacra_site.jobs.models import Job
 
-project_option = click.option("--project", metavar="NAME", help="Work in this project, not the first.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-
 
 @contextmanager
-def opened_project(
-    name: str | None, *, workers: bool = False, reading: bool = False
-) -> Iterator[tuple["Project", "User"]]:
+def opened_project(name: str | None, *, reading: bool = False) -> Iterator[tuple["Project", "User"]]:
     """Start what is needed, and act as the first administrator. Import models inside the block."""
     from simulacra_site.local.site import running_site
 
-    with running_site(Workspace.from_environment(), models=workers, workers=workers):
+    with running_site(Workspace.from_environment()):
         from simulacra_site.accounts.archiving import require_open
         from simulacra_site.accounts.setup import find_project, first_administrator
 
@@ -35,6 +28,17 @@ def opened_project(
         if not reading:
             require_open(project)
         yield project, first_administrator()
+
+
+def opened_run(project: "Project", name: str, user: "User") -> "Run":
+    """Its figures are about to be printed, which counts as having seen it."""
+    from experiments.runs import find_run
+    from simulacra_site.accounts.history import record_sightings
+    from simulacra_site.accounts.models import Sighting
+
+    run = find_run(project, name)
+    record_sightings(user=user, project=project, kind=Sighting.Kind.RUN, targets=[run.pk])
+    return run
 
 
 @contextmanager
@@ -87,7 +91,3 @@ def _let_calls_land(job: "Job") -> None:
     while live_leases().filter(job=job).exists() and time.monotonic() < deadline:
         time.sleep(0.1)
     job.refresh_from_db()
-
-
-def print_json(document: Any) -> None:
-    click.echo(json.dumps(document, indent=2, allow_nan=False))

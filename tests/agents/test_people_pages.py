@@ -15,9 +15,11 @@ from simulacra_site.accounts.models import Project, Sighting
 from simulacra_site.cli import ask, characters, runs
 from simulacra_site.errors import UserError
 from simulacra_site.privacy.withdrawal import withdraw
+from simulacra_site.transfer.folders.registry import KINDS
+from simulacra_site.transfer.folders.writing import export_folder
 from simulation.people.finding import as_ranges, find_people, find_subjects, split_names
 from tests.agents.steps import as_experts
-from tests.factories import finish_jobs, make_version
+from tests.factories import finish_jobs, make_user, make_version
 from tests.fake_model import prompt_of
 from tests.people import make_participant, make_participants
 from tests.sittings.steps import invited, make_round
@@ -180,3 +182,27 @@ def test_the_command_says_that_someone_withdrew_during_its_run(project, command,
 
     assert ran.stderr.count("1 participant withdrew from run 1") == 1
     assert "There is no score" in ran.stderr
+
+
+def test_options_given_twice_add_up_and_resuming_a_run_counts_as_seeing_it(project, researcher, command, monkeypatch):
+    make_version(project)
+    ran = command(runs.run, "games", "--methods", "prompt", "--methods", "none", "--json")
+    assert [each["method"] for each in json.loads(ran.stdout)["conditions"]] == ["prompt", "none"]
+    colleague = make_user(project, "researcher", name="Bo")
+    monkeypatch.setattr(runs, "opened_project", lambda name: nullcontext((project, colleague)))
+
+    command(runs.resume, "last")
+
+    assert colleague.sightings.get().kind == "run"
+    with pytest.raises(UserError, match="no prices"):
+        command(runs.resume, "last", "--budget", "1")
+
+
+def test_the_codebook_warns_that_a_run_of_people_quotes_them(project, researcher, command, tmp_path):
+    make_participant(project)
+    command(runs.run, "games", "--methods", "interview")
+
+    export_folder(kind=KINDS["run"], record=project.runs.get(), user=researcher, path=tmp_path)
+
+    assert "dairy farm" in "".join(each.read_text() for each in tmp_path.glob("prompts/*.jsonl"))
+    assert "real participants, whose material is quoted" in (tmp_path / "codebook.md").read_text()

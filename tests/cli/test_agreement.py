@@ -39,6 +39,12 @@ def test_text_leads_with_the_headline_and_says_how_the_file_was_read(file):
     assert "score higher" in text
 
 
+def test_a_half_is_rounded_as_on_the_pages(file):
+    rows = "".join(f"t{n},{n % 4 + 1},{(n + (n < 3)) % 4 + 1}\n" for n in range(16))
+
+    assert "81.3%" in run(file, "target,A,B\n" + rows), "13 of 16 is 81.25%."
+
+
 def test_panels_show_the_crossed_model_and_the_papers_average(file):
     text = run(file, "id,A,B,C\n1,1,2,\n2,4,4,\n3,5,4,\n4,,1,2\n5,,3,3\n6,,5,4\n")
 

@@ -41,6 +41,7 @@ def test_what_cannot_be_done_is_one_line_and_starts_no_database(new_workspace, l
         "damaged or cut off": launch(*SIMULACRA, "restore", cut, "--replace"),
         "from a newer Simulacra": launch(*SIMULACRA, "restore", newer, "--replace"),
         "add --overwrite": launch(*SIMULACRA, "backup", cut),
+        "There is no folder": launch(*SIMULACRA, "backup", f"{tmp_path}/unmounted/"),
         "There is no workspace": launch(*SIMULACRA, "backup", tmp_path / "new.zip"),
     }
 
