@@ -27,7 +27,7 @@ in_project: list[URLPattern | URLResolver] = [
     path("jobs/", include("simulacra_site.jobs.urls")),
     path("characters/", include("characters.urls")),
     path("workshop/", include("characters.workshop.urls")),
-    path("import/", include("simulacra_site.transfer.urls")),
+    path("", include("simulacra_site.transfer.urls")),
     path("interviews/", include((interviews.researchers, "interviews"))),
     path("transcripts/", include("characters.interviews.review.urls")),
     path("agents/", include("simulation.people.urls")),

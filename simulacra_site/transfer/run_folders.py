@@ -90,6 +90,8 @@ def _about(run: Run, people: People | None) -> str:
     )
     if people:
         about += " **The exception is `people/`, which holds real participants' own answers and subgroups.**"
+    if run.project.participants.filter(pk__in=run.items.values("subject")).exists():
+        about += " **Its agents are of real participants, whose material is quoted in its prompts, traces and agents.**"
     if run.job.status != run.job.Status.FINISHED:
         about += f" **The run was not complete** ({run.job.status}): a trial with no outcome has no response."
     return about

@@ -3,19 +3,18 @@
 from datetime import date
 from uuid import UUID
 
-from django.contrib import messages
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
 from simulacra_site.pages.forms import submitted
-from simulacra_site.transfer import limits
-from simulacra_site.transfer.exporting import exported_zip
-from simulacra_site.transfer.forms import TOO_LARGE, ExportForm, RepositoryForm, UploadForm
+from simulacra_site.tables.streams import zip_pieces
+from simulacra_site.transfer.exporting import exported_files
+from simulacra_site.transfer.folders.views import zip_download
+from simulacra_site.transfer.forms import ExportForm, RepositoryForm, UploadForm
 from simulacra_site.transfer.importing import record_report_seen, start_import
 from simulacra_site.transfer.models import Import
 
@@ -23,18 +22,7 @@ RECENT_IMPORTS = 10
 
 
 @allow(Role.RESEARCHER)
-@csrf_exempt
 def upload(request: ProjectRequest) -> HttpResponse:
-    """The CSRF check reads the whole body, so it is made only after the sender and the size have been checked."""
-    length = request.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > limits.MOST_ARCHIVE_BYTES + limits.MEGABYTE:
-        messages.error(request, TOO_LARGE)
-        return redirect("transfer:upload", request.project.pk)
-    return _upload(request)
-
-
-@csrf_protect
-def _upload(request: ProjectRequest) -> HttpResponse:
     by_address = submitted(request, "url")
     sends_file = request.method == "POST" and by_address is None
     file_form = UploadForm(request.POST, request.FILES) if sends_file else UploadForm()
@@ -66,11 +54,10 @@ def export(request: ProjectRequest) -> HttpResponseBase:
         chosen, layout = set(form.cleaned_data["characters"]), form.cleaned_data["layout"]
         versions = [version for key, version in form.versions.items() if key in chosen]
         try:
-            pieces = exported_zip(versions=versions, layout=layout, project=request.project, user=request.user)
+            files = exported_files(versions=versions, layout=layout, project=request.project, user=request.user)
         except UserError as error:
             form.add_error(None, str(error))
         else:
-            disposition = f'attachment; filename="characters-{layout}-{date.today()}.zip"'
-            return StreamingHttpResponse(pieces, "application/zip", headers={"Content-Disposition": disposition})
+            return zip_download(zip_pieces(files), f"characters-{layout}-{date.today()}")
     licences = sorted({version.licence for version in form.versions.values()} - {""})
     return render(request, "transfer/export.html", {"form": form, "licences": licences})

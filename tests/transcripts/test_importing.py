@@ -14,10 +14,11 @@ from django.urls import reverse
 from characters.interviews.models import Consent, Mark, Participant, Transcript
 from characters.interviews.participants import enrol
 from simulacra_site.cli.importing import import_
-from simulacra_site.cli.people import review
+from simulacra_site.cli.review import review
 from simulacra_site.errors import UserError
 from simulacra_site.llm.defaults import default_chat_model
 from simulacra_site.privacy.withdrawal import withdraw
+from simulacra_site.transfer import limits
 from simulacra_site.transfer.importing import discard_stale_uploads
 from simulation.subjects import people_as_subjects
 from tests.transcripts import files
@@ -29,7 +30,7 @@ LATER = [("Interviewer", "What has changed?"), ("Zoë Brandt", "I sold the bus."
 
 @pytest.fixture
 def run(project, researcher, fake_model, monkeypatch):
-    for module in ("importing", "people"):
+    for module in ("importing", "review"):
         monkeypatch.setattr(
             f"simulacra_site.cli.{module}.opened_project", lambda _, **options: nullcontext((project, researcher))
         )
@@ -103,6 +104,18 @@ def test_one_broken_or_unsettled_file_stores_nothing(bring):
 
     assert [each["answer"] for each in preview["files"][0]["exchanges"]] == ["Hi.", "Fine."]
     assert held() == [[]] * 4
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "said"), [("MOST_TRANSCRIPT_CHARACTERS", 50, "50 characters"), ("MOST_SPEAKERS", 1, "1 speakers")]
+)
+def test_a_text_file_past_a_limit_is_told_which(bring, monkeypatch, limit, most, said):
+    monkeypatch.setattr(limits, limit, most)
+
+    with pytest.raises(UserError, match=f"talk.txt has more than {said}"):
+        bring({"talk.txt": b"Interviewer: Where did you grow up?\nParticipant: On a farm."})
+    table = b"text\ttype\nWhere did you grow up?\topen\nWhat did your parents do?\topen\n"
+    assert "1 library file added" in bring({"survey.txt": table})
 
 
 def test_a_code_joins_a_person_and_their_transcript_is_never_replaced_unasked(bring, project):

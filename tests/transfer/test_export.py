@@ -5,12 +5,12 @@ import json
 import pytest
 from django.conf import settings
 
-from characters.content import Chapter, Content, Story
+from characters.content import Chapter, Content, Question, Story
 from characters.models import Character, CharacterVersion
 from characters.versions import current_versions, find_version, seal
 from simulacra_site.accounts.models import Project
 from simulacra_site.errors import UserError
-from simulacra_site.transfer.exporting import exported_files, write_folder
+from simulacra_site.transfer.exporting import export_to_folder, exported_files
 from simulacra_site.transfer.importing import import_from
 from tests.factories import make_content, make_version
 from tests.reference_data import shared_data
@@ -22,11 +22,9 @@ LAYOUTS = ["published", "jsonl"]
 @pytest.fixture
 def export(project, researcher, tmp_path):
     def write(layout="published"):
-        files = exported_files(
-            versions=list(current_versions(project)), layout=layout, project=project, user=researcher
-        )
-        write_folder(files, tmp_path / "out" / layout)
-        return tmp_path / "out" / layout
+        folder, versions = tmp_path / "out" / layout, list(current_versions(project))
+        export_to_folder(versions=versions, layout=layout, project=project, user=researcher, folder=folder)
+        return folder
 
     return write
 
@@ -121,6 +119,18 @@ def test_the_data_card_gives_each_licence_and_who_wrote_each_part(project, expor
     assert "should state one. | Ida Fenn |" in card
     assert r"| Life story | tiny-model | Ann \| \<b\>Lee\</b\> |" in card
     assert version.digest in card
+
+
+def test_the_published_layout_refuses_at_once_and_otherwise_streams(project, researcher, django_assert_num_queries):
+    asked = {"layout": "published", "project": project, "user": researcher}
+    fitting = [make_version(project, name) for name in ("Ida Fenn", "Ada Marsh")]
+    unfit = add(project, make_content(questions=[Question(kind="cloze", text="Where?")]))
+
+    with pytest.raises(UserError, match="does not fit the published layout"):
+        exported_files(versions=[*fitting, unfit], **asked)
+    files = exported_files(versions=fitting, **asked)
+    with django_assert_num_queries(1):
+        assert next(files)[0] == "Stories/Ida Fenn/Ida Fenn.txt"
 
 
 def test_an_export_overwrites_nothing(project, export):

@@ -69,12 +69,10 @@ def test_a_broken_upload_names_the_file_and_not_the_servers_folders(client, data
     assert not Character.objects.exists()
 
 
-def test_an_upload_past_the_limit_is_refused_unread(client, send_zip, upload_url, monkeypatch):
+def test_an_upload_past_the_limit_is_refused(send_zip, monkeypatch):
     monkeypatch.setattr(limits, "MOST_ARCHIVE_BYTES", 100)
-    monkeypatch.setattr(limits, "MEGABYTE", 100)
 
-    assert send_zip().url == upload_url
-    assert "That is larger than" in client.get(upload_url).text
+    assert "That is larger than" in send_zip().text
     assert not Import.objects.exists()
 
 

@@ -1,18 +1,14 @@
-"""A report or a folder as the API gives it, whether of a run, a study or a request to the bank."""
+"""A report as the API gives it, whether of a run, a study or a request to the bank."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from django.http import StreamingHttpResponse
 from pydantic import Field
 
 from experiments.reports.downloads import plotted_values
 from experiments.reports.table_files import as_data
 from experiments.reports.values import Section, Table
-from simulacra_site.api.v1.access import ApiRequest
 from simulacra_site.api.v1.shapes import Out
-from simulacra_site.transfer.folders.registry import KINDS
-from simulacra_site.transfer.folders.writing import export_zip, folder_name
 
 AS_ZIP = {
     "responses": {
@@ -48,14 +44,6 @@ def sections_out(sections: Sequence[Section]) -> list[dict[str, Any]]:
         }
         for each in sections
     ]
-
-
-def zip_of(request: ApiRequest, kind: str, record: Any) -> StreamingHttpResponse:
-    return StreamingHttpResponse(
-        export_zip(kind=KINDS[kind], record=record, user=request.user),
-        content_type="application/zip",
-        headers={"Content-Disposition": f'attachment; filename="{folder_name(KINDS[kind], record)}.zip"'},
-    )
 
 
 def _table(table: Table) -> dict[str, Any]:

@@ -19,11 +19,12 @@ from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Sighting
 from simulacra_site.api.taking import note_taken
 from simulacra_site.api.v1.access import ApiRequest, researchers_read
-from simulacra_site.api.v1.reports import AS_ZIP, SectionOut, sections_out, zip_of
+from simulacra_site.api.v1.reports import AS_ZIP, SectionOut, sections_out
 from simulacra_site.api.v1.runs import ONE, ConditionOut
 from simulacra_site.api.v1.shapes import Interval, JobStatus, Name, Out, Page, Paging, page_of
 from simulacra_site.jobs.models import Job
 from simulacra_site.privacy.exports import subjects_of
+from simulacra_site.transfer.folders.views import folder_download
 
 router = Router(tags=["Results"])
 # "none" is a trial that failed or has not been run.
@@ -138,7 +139,7 @@ def list_trials(
 @router.get(f"{ONE}/export", auth=researchers_read, openapi_extra=AS_ZIP)
 def export_run(request: ApiRequest, run_id: UUID) -> StreamingHttpResponse:
     """The folder that `simulacra verify` checks, as a zip. It is the quickest way to all of a large run."""
-    return zip_of(request, "run", opened_run(request, run_id))
+    return folder_download(request, "run", opened_run(request, run_id))
 
 
 def _with_figures(request: ApiRequest, run_id: UUID) -> Run:

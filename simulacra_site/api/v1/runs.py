@@ -16,6 +16,7 @@ from experiments.estimates import estimate
 from experiments.launching import launch
 from experiments.models import Run
 from experiments.plans import MOST_REPEATS, Plan, plan_run
+from experiments.runs import check_prices
 from experiments.views import opened_run
 from simulacra_site.accounts.models import Project
 from simulacra_site.api.spending import allot_to_run, as_budget
@@ -39,8 +40,6 @@ from simulacra_site.api.v1.shapes import (
     progress_of,
 )
 from simulacra_site.jobs import control
-from simulacra_site.llm.budget import check_budget_can_hold
-from simulation.agents import models_of, ready_agents
 
 router = Router(tags=["Runs"])
 ONE = "/runs/{uuid:run_id}"
@@ -198,7 +197,7 @@ def _require_prices(request: ApiRequest, plan: Plan, body: RunIn) -> None:
 
 def _set_budget(request: ApiRequest, run: Run, budget: Decimal | None) -> None:
     if budget is not None or request.auth.limit is not None:
-        check_budget_can_hold(models_of(ready_agents().filter(pk__in=run.items.values("trials__agent"))))
+        check_prices(run)
     allot_to_run(request.auth, run.job, budget)
 
 

@@ -22,9 +22,10 @@ from judging.views.lookup import study_of
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Sighting
 from simulacra_site.api.v1.access import ApiRequest, researchers_read
-from simulacra_site.api.v1.reports import AS_ZIP, SectionOut, sections_out, zip_of
+from simulacra_site.api.v1.reports import AS_ZIP, SectionOut, sections_out
 from simulacra_site.api.v1.shapes import Interval, Out, Page, Paging, page_of
 from simulacra_site.errors import UserError
+from simulacra_site.transfer.folders.views import folder_download
 
 router = Router(tags=["Studies"])
 ONE = "/studies/{uuid:study_id}"
@@ -167,7 +168,7 @@ def get_study_report(request: ApiRequest, study_id: UUID, counting: CountingName
 @router.get(f"{ONE}/export", auth=researchers_read, openapi_extra=AS_ZIP)
 def export_study(request: ApiRequest, study_id: UUID) -> StreamingHttpResponse:
     """The folder that `simulacra verify` checks, as a zip."""
-    return zip_of(request, "study", study_of(request, study_id))
+    return folder_download(request, "study", study_of(request, study_id))
 
 
 def _counting(name: CountingName) -> Counting:

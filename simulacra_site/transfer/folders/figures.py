@@ -7,6 +7,7 @@ from itertools import zip_longest
 from experiments.reports.downloads import plotted_values
 from experiments.reports.table_files import as_data, as_markdown, markdown_text
 from experiments.reports.values import Section, Table
+from simulacra_site.text import printable
 from simulacra_site.transfer.folders.kinds import File
 from simulacra_site.transfer.folders.reading import Folder
 from simulacra_site.transfer.folders.sheets import as_cell, csv_lines, csv_rows, text_file
@@ -51,7 +52,7 @@ def is_same(found: str, due: object) -> bool:
 
 
 def quoted(value: object, most: int = 60) -> str:
-    text = "".join(each if each.isprintable() else " " for each in str(as_cell(value)))
+    text = printable(str(as_cell(value)))
     return f"“{text[:most]}{'…' * (len(text) > most)}”" if text else "nothing"
 
 

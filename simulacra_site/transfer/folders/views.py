@@ -1,5 +1,7 @@
 """A run's or a study's folder, downloaded as a zip."""
 
+from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from django.http import Http404, StreamingHttpResponse
@@ -17,9 +19,14 @@ from simulacra_site.transfer.folders.writing import export_zip, folder_name
 def zipped(request: ProjectRequest, kind: str, record_id: UUID) -> StreamingHttpResponse:
     if kind not in KINDS:
         raise Http404
-    record = get_object_or_404(KINDS[kind].records(request.project), pk=record_id)
-    return StreamingHttpResponse(
-        export_zip(kind=KINDS[kind], record=record, user=request.user),
-        content_type="application/zip",
-        headers={"Content-Disposition": f'attachment; filename="{folder_name(KINDS[kind], record)}.zip"'},
-    )
+    return folder_download(request, kind, get_object_or_404(KINDS[kind].records(request.project), pk=record_id))
+
+
+def folder_download(request: ProjectRequest, kind: str, record: Any) -> StreamingHttpResponse:
+    pieces = export_zip(kind=KINDS[kind], record=record, user=request.user)
+    return zip_download(pieces, folder_name(KINDS[kind], record))
+
+
+def zip_download(pieces: Iterable[bytes], stem: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{stem}.zip"'}
+    return StreamingHttpResponse(pieces, "application/zip", headers=headers)

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import platform
-import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from importlib.metadata import version
 from itertools import chain
@@ -15,8 +14,8 @@ from django.utils import timezone
 
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import User
-from simulacra_site.errors import UserError
 from simulacra_site.tables.streams import zip_pieces
+from simulacra_site.transfer.disk import require_free, write_folder
 from simulacra_site.transfer.folders.kinds import File, Kind
 from simulacra_site.transfer.folders.reading import CHECKSUMS, FORMAT, MANIFEST
 from simulacra_site.transfer.folders.sheets import json_file, text_file
@@ -25,24 +24,12 @@ LIBRARIES = ("numpy", "scipy", "pandas", "pingouin")
 
 
 def export_folder(*, kind: Kind, record: Any, user: User, path: Path) -> str:
-    """Never overwrites, and leaves nothing behind if it fails. Returns the checksum of the checksums."""
-    try:
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UserError(f"{path} already holds something. Give a new or empty folder.")
-        _admit(kind, record, user)
-        path.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=path) as draft, _files(kind, record) as files:
-            for name, pieces in files:
-                Path(draft, name).parent.mkdir(parents=True, exist_ok=True)
-                with Path(draft, name).open("xb") as file:
-                    file.writelines(pieces)
-            if len(list(path.iterdir())) > 1:
-                raise UserError(f"Something else was put in {path} meanwhile. Give a new or empty folder.")
-            for each in list(Path(draft).iterdir()):
-                each.rename(path / each.name)
-        return hashlib.sha256((path / CHECKSUMS).read_bytes()).hexdigest()
-    except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}. Give another folder.") from None
+    """Returns the checksum of the checksums."""
+    require_free(path)
+    _admit(kind, record, user)
+    with _files(kind, record) as files:
+        write_folder(files, path)
+    return hashlib.sha256((path / CHECKSUMS).read_bytes()).hexdigest()
 
 
 def export_zip(*, kind: Kind, record: Any, user: User) -> Generator[bytes, None, None]:

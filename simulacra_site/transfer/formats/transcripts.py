@@ -16,6 +16,8 @@ DESCRIPTION = "transcripts in WebVTT, SRT, DOCX, or plain text with a label such
 CAPTIONS = (".vtt", ".srt")
 SUFFIXES = (*CAPTIONS, ".docx", ".txt")
 _TO_BE_CONVERTED = (".doc", ".rtf", ".odt", ".pages", ".pdf")
+# Enough characters to tell a transcript from a large table.
+_BEGINNING = 50_000
 
 
 def read(source: Source, *, insisting: bool = False) -> People | None:
@@ -34,7 +36,9 @@ def read(source: Source, *, insisting: bool = False) -> People | None:
                 people.recordings.append(Recording(clean_text(str(path)), talk))
         except UserError as error:
             broken.append(error)
-    may_be_tables = set(suffixes) & set(LIBRARY_SUFFIXES) and not set(suffixes) & set(CAPTIONS)
+    # A text file that is a table is never broken here: it has no speakers.
+    tables = set(suffixes) & set(LIBRARY_SUFFIXES) - ({".txt"} if broken else set())
+    may_be_tables = tables and not set(suffixes) & set(CAPTIONS)
     if may_be_tables and not people.recordings and not insisting:
         return None
     if broken:
@@ -47,7 +51,7 @@ def read(source: Source, *, insisting: bool = False) -> People | None:
     found = {each.file for each in people.recordings}
     for what, files in (
         ("no speakers were found in them", paths),
-        ("they are not WebVTT, SRT, DOCX or text", [path for path in everything if path not in set(paths)]),
+        ("they are not WebVTT, SRT, DOCX or text", sorted(set(everything) - set(paths))),
     ):
         if left := [name for path in files if (name := clean_text(str(path))) not in found]:
             people.notes.append(f"Not imported, since {what}: {quoted(left, 20)}.")
@@ -63,9 +67,12 @@ def _talk(source: Source, path: PurePosixPath) -> Talk | None:
         text = text_of_document(data, name)
     else:
         text = clean_text(decode_text(data, name).replace("\r\r\n", "\n"))
+    is_captions = suffix in CAPTIONS or has_cues(text)
     if len(text) > limits.MOST_TRANSCRIPT_CHARACTERS:
+        if not is_captions and not read_lines(text[:_BEGINNING]):
+            return None
         raise UserError(f"{name} has more than {limits.MOST_TRANSCRIPT_CHARACTERS:,} characters. Split it.")
-    talk = read_captions(text, name) if suffix in CAPTIONS or has_cues(text) else read_lines(text)
+    talk = read_captions(text, name) if is_captions else read_lines(text)
     if talk and not talk.turns:
         raise UserError(f"Nobody says anything in {name}. Export the transcript again.")
     if talk and len({turn.speaker for turn in talk.turns}) > limits.MOST_SPEAKERS:

@@ -17,6 +17,8 @@ from simulacra_site.transfer.people.turns import Talk, is_a_role, is_interviewer
 # An answer of this length is nobody else's. A few of them let a person be known again in an edited file.
 TELLING_WORDS, MOST_PASSAGES = 25, 12
 FEW_WORDS = 200
+# Whoever speaks in this many files is taken for an interviewer, until the researcher says otherwise.
+FILES_OF_AN_INTERVIEWER = 3
 _LIKE_A_CODE = re.compile(r"[A-Za-z]{0,4}[-_]?\d{1,8}[A-Za-z]?")
 
 
@@ -174,6 +176,15 @@ class People:
         return {
             file: stem if _LIKE_A_CODE.fullmatch(stem) and counts[stem.casefold()] == 1 else ""
             for file, stem in stems.items()
+        }
+
+    def usual_choices(self) -> dict[str, Choice]:
+        """What a preview starts from, by file."""
+        files, codes = Counter(one.label for each in self.recordings for one in each.speakers), self.usual_codes()
+        regulars = [label for label, count in files.items() if count >= FILES_OF_AN_INTERVIEWER]
+        return {
+            each.file: Choice(each.evident_participant() or each.evident_participant(regulars), codes[each.file])
+            for each in self.recordings
         }
 
     def store(self, *, project: Project, user: User | None) -> NoReturn:

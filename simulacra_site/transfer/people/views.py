@@ -25,8 +25,6 @@ from simulacra_site.transfer.people.storing import Terms, store
 from simulacra_site.transfer.sources import opened_upload
 
 MOST_SHOWN = 200
-# Whoever speaks in this many files is taken for an interviewer, until the researcher says otherwise.
-FILES_OF_AN_INTERVIEWER = 3
 TOO_LARGE = (
     f"That is larger than {limits.megabytes(limits.MOST_FILE_BYTES)}. Import it in parts, or with `simulacra import`."
 )
@@ -35,7 +33,7 @@ TOO_LARGE = (
 @allow(Role.RESEARCHER)
 @csrf_exempt
 def import_people(request: ProjectRequest) -> HttpResponse:
-    """As on the characters' page, the size is checked before the CSRF check reads the body."""
+    """The CSRF check reads the whole body, so the size is checked before it."""
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > limits.MOST_FILE_BYTES + limits.MEGABYTE:
         return _page(request, {"error": TOO_LARGE, "consent": ConsentForm()})
@@ -82,14 +80,9 @@ def _read(upload: UploadedFile | None) -> People:
 
 
 def _choices(people: People, posted: QueryDict) -> dict[str, Choice]:
-    codes, choices = people.usual_codes(), {}
-    files = Counter(speaker.label for each in people.recordings for speaker in each.speakers)
-    regulars = [label for label, count in files.items() if count >= FILES_OF_AN_INTERVIEWER]
+    choices = people.usual_choices()
     for each in people.recordings:
-        key = digest(each.file)
-        if f"code-{key}" not in posted:
-            speakers = each.evident_participant() or each.evident_participant(regulars)
-            choices[each.file] = Choice(speakers, codes[each.file])
+        if f"code-{(key := digest(each.file))}" not in posted:
             continue
         if_present = posted.get(f"present-{key}", "")
         choices[each.file] = Choice(

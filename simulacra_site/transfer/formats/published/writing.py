@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import PurePosixPath
 from string import ascii_uppercase
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from characters.content import Content, Profile, Question, Story
 from characters.models import CharacterVersion
 from simulacra_site.errors import UserError
+from simulacra_site.transfer.folders.kinds import File
 from simulacra_site.transfer.formats.published import layout
 from simulacra_site.transfer.formats.published.exactness import exact_parts
 from simulacra_site.transfer.formats.published.reading import DataSet, id_key
@@ -21,24 +23,28 @@ _RESERVED = re.compile(r"(con|prn|aux|nul|null|com\d|lpt\d|__\w+|node_modules|th
 _FOLDER_BYTES = 120
 
 
-def published_files(versions: Sequence[CharacterVersion]) -> Iterator[tuple[str, bytes]]:
-    profiles, biographies, supplements = [], [], {}
-    folders: set[str] = set()
+def published_files(versions: Sequence[CharacterVersion]) -> Iterator[File]:
+    """Every character is tried at once, since any may not fit. Their own files are made again as they are read."""
+    profiles, biographies, supplements, folders = [], [], {}, []
+    taken: set[str] = set()
     for number, version in enumerate(versions, 1):
-        # Not `version.content`, which would keep every story in memory until the end.
-        content = Content.model_validate(CharacterVersion.objects.values_list("data", flat=True).get(pk=version.pk))
-        identifier, folder = f"{number:03}", _free_folder(content.profile.name, folders)
+        identifier, content = f"{number:03}", _content(version)
+        folders.append(_free_folder(content.profile.name, taken))
         profiles.append(_profile(identifier, content.profile))
-        biographies.append(_biography(identifier, content, folder))
-        files = dict(_own_files(content, folder))
-        lists = {layout.PROFILES: _json(profiles[-1:]), layout.BIOGRAPHIES: _json(biographies[-1:])}
-        exact = exact_parts(true=content, as_read=_read_back(files | lists, identifier, content.profile.name))
+        biographies.append(_biography(identifier, content, folders[-1]))
+        files = dict(_own_files(content, folders[-1]))
+        files |= {layout.PROFILES: _json(profiles[-1:]), layout.BIOGRAPHIES: _json(biographies[-1:])}
+        exact = exact_parts(true=content, as_read=_read_back(files, identifier, content.profile.name))
         supplement = layout.Supplement(credit=version.credit, licence=version.licence, exact=exact)
         supplements[identifier] = supplement.model_dump()
-        yield from files.items()
-    yield layout.PROFILES, _json(profiles)
-    yield layout.BIOGRAPHIES, _json(biographies)
-    yield layout.SUPPLEMENT, _json(supplements)
+    lists = {layout.PROFILES: profiles, layout.BIOGRAPHIES: biographies, layout.SUPPLEMENT: supplements}
+    own = chain.from_iterable(map(_own_files, map(_content, versions), folders))
+    return ((name, [data]) for name, data in chain(own, ((name, _json(each)) for name, each in lists.items())))
+
+
+def _content(version: CharacterVersion) -> Content:
+    """Not `version.content`, which would keep every story in memory until the end."""
+    return Content.model_validate(CharacterVersion.objects.values_list("data", flat=True).get(pk=version.pk))
 
 
 def _read_back(files: dict[str, bytes], identifier: str, name: str) -> Content:
