@@ -67,6 +67,9 @@ def allot_to_turn(token: Token, job: Job, conversation: Conversation, *, share: 
         check_budget_can_hold(models_in(conversation))
         allowed = job.budget_used + share * balance_of(token, apart_from=job).free
         _hold(token, job, allowed / (1 + MEMORY_SHARE), is_turn=True)
+    elif job.budget is not None:
+        # Left by a token with a limit, which began the turn.
+        control.set_budget(job, None)
 
 
 @transaction.atomic

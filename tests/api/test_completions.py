@@ -189,6 +189,15 @@ def test_the_tokens_limit_is_never_passed(program, odile, project):
     assert limited.get("/token")["spent"] == float(Call.objects.aggregate(all=Sum("cost"))["all"]) == 0.18
 
 
+def test_a_reply_that_a_limit_stopped_is_finished_under_a_token_without_one(program, odile, project, fake_model):
+    set_prices(0, 1000)
+    limited = Program(program.user, project, scope="chat", limit=Decimal("0.1"))
+    assert refusal_of(limited.complete("Hello."))[0] == 402
+
+    assert program.complete("Hello.").status_code == 200
+    assert (Conversation.objects.count(), len(fake_model.requests)) == (1, 1)
+
+
 def test_a_persons_agent_answers_only_with_their_consent_and_leaves_with_them(program, project, fake_model):
     person = make_participant(project)
     make_participant(project, endpoints=[])

@@ -12,11 +12,11 @@ from simulacra_site.api.spending import TURN_SHARE, OverLimit, allot_to_turn, ba
 from simulacra_site.errors import UserError
 from simulacra_site.jobs import control
 from simulacra_site.jobs.models import Job
+from simulacra_site.llm.budget import is_out_of_budget
 from simulacra_site.pages.templatetags.pages import dollars
 from simulation.models import Utterance
 
 LONGEST_WAIT = 240
-BUDGET_PAUSE = "Paused to keep within the budget"
 SEND_AGAIN = "Send the same request again to go on with it; nothing is paid for twice."
 
 
@@ -42,8 +42,8 @@ def follow(request: HttpRequest, token: Token, utterance: Utterance) -> Iterator
             return
         if job.is_active:
             yield now
-        elif job.can_resume and (is_retry or (_is_short_of_money(job) and not has_had_all)):
-            has_had_all = _is_short_of_money(job)
+        elif job.can_resume and (is_retry or (is_out_of_budget(job) and not has_had_all)):
+            has_had_all = is_out_of_budget(job)
             with transaction.atomic():
                 allot_to_turn(token, job, conversation, share=Decimal(1) if has_had_all else TURN_SHARE)
                 control.resume(job)
@@ -53,12 +53,8 @@ def follow(request: HttpRequest, token: Token, utterance: Utterance) -> Iterator
     raise TimedOut(f"The reply has not come within {LONGEST_WAIT} seconds. {SEND_AGAIN}")
 
 
-def _is_short_of_money(job: Job) -> bool:
-    return job.message.startswith(BUDGET_PAUSE)
-
-
 def _why_not(token: Token, job: Job) -> UserError:
-    if token.limit is None or not _is_short_of_money(job):
+    if token.limit is None or not is_out_of_budget(job):
         return NoReply(f"{job.message} {SEND_AGAIN}" if job.message else "The reply was stopped by someone in the lab.")
     balance = balance_of(token, apart_from=job)
     if balance.reserved:
