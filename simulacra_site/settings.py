@@ -22,7 +22,7 @@ _PACKAGE = Path(__file__).resolve().parent
 ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 SECRET_KEY = WORKSPACE.secret_key()
-DEBUG = bool(os.environ.get("SIMULACRA_DEBUG"))
+DEBUG = os.environ.get("SIMULACRA_DEBUG") == "1"
 BASE_URL = base_url()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(BASE_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
@@ -168,7 +168,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = os.environ.get("SIMULACRA_TIME_ZONE", "UTC")
+TIME_ZONE = os.environ.get("SIMULACRA_TIME_ZONE") or "UTC"
 USE_TZ = True
 
 TEST_RUNNER = "simulacra_site.pytest_runner.PytestRunner"

@@ -43,6 +43,13 @@ def issue_link(
     )
 
 
+@transaction.atomic
+def invite(*, project: Project, label: str, roles: Sequence[str], by: User) -> Link:
+    link = issue_link(Link.Purpose.INVITATION, project=project, roles=roles, label=label)
+    record_event("invitation made", project=project, actor=by, target=link.pk, detail=f"{label}: {', '.join(roles)}")
+    return link
+
+
 def token_of(link: Link) -> str:
     return _signer(link.purpose).sign(link.pk.hex)
 

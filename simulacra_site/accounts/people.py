@@ -11,8 +11,7 @@ from django.views.decorators.http import require_POST
 
 from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
 from simulacra_site.accounts.forms import InvitationForm, RolesForm
-from simulacra_site.accounts.history import record_event
-from simulacra_site.accounts.links import issue_link, live_links, revoke, token_of
+from simulacra_site.accounts.links import invite, live_links, revoke, token_of
 from simulacra_site.accounts.models import Link, Role, User
 from simulacra_site.accounts.roles import set_roles
 from simulacra_site.pages.forms import submitted
@@ -24,9 +23,7 @@ def index(request: ProjectRequest) -> HttpResponse:
     project = request.project
     form = InvitationForm(submitted(request))
     if form.is_valid():
-        link = issue_link(Link.Purpose.INVITATION, project=project, **form.cleaned_data)
-        detail = f"{link.label}: {', '.join(link.roles)}"
-        record_event("invitation made", project=project, actor=request.user, target=link.pk, detail=detail)
+        invite(project=project, by=request.user, **form.cleaned_data)
         messages.success(request, "The invitation is ready. Copy its link and send it.")
         return redirect("people:index", project.pk)
     users = (

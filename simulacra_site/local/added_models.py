@@ -11,7 +11,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from simulacra_site.accounts.history import record_event
-from simulacra_site.accounts.models import Project, User
+from simulacra_site.accounts.models import User
+from simulacra_site.accounts.setup import ensure_first_project
 from simulacra_site.errors import UserError
 from simulacra_site.jobs.control import start_job
 from simulacra_site.jobs.models import Item, Job
@@ -38,7 +39,7 @@ def add_local_model(*, source: str, context_tokens: int, by: User) -> Job:
     return start_job(
         AddModel,
         # Models belong to no project, but jobs do.
-        project=Project.objects.earliest("pk"),
+        project=ensure_first_project(),
         title=f"Adding {source}",
         keys=["look", "load"],
         started_by=by,
@@ -52,6 +53,7 @@ def additions() -> QuerySet[Job]:
 
 class AddModel(Task):
     in_order = True
+    runs_when_archived = True
 
     async def perform(self, item: Item, loaded: str) -> Recipe:
         return await asyncio.to_thread(self._look if item.key == "look" else self._load)

@@ -39,7 +39,7 @@ def manage(arguments: list[str]) -> None:
                 use_stores(supervisor)
                 if command in NEED_MODELS:
                     serve_models_on_request(supervisor)
-                if command == "dbshell" and not os.environ.get("DATABASE_URL"):
+                if command == "dbshell" and workspace.embeds_database:
                     os.environ["PATH"] = os.pathsep.join([str(Postgres(workspace).executables), *os.get_exec_path()])
             execute_from_command_line(arguments)
     except UserError as error:

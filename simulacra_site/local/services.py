@@ -57,7 +57,7 @@ def supervised(workspace: Workspace) -> Iterator[Supervisor]:
 
 
 def use_stores(supervisor: Supervisor) -> None:
-    if not os.environ.get("DATABASE_URL"):
+    if supervisor.workspace.embeds_database:
         supervisor.use(Postgres(supervisor.workspace))
     if not os.environ.get("REDIS_URL"):
         supervisor.use(Redis(supervisor.workspace))

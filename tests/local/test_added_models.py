@@ -7,6 +7,7 @@ import pytest
 from django.urls import reverse
 
 from simulacra_site.accounts.models import User
+from simulacra_site.dashboard.administration.projects import archive
 from simulacra_site.errors import UserError
 from simulacra_site.jobs.models import Job
 from simulacra_site.llm.checking import check_model
@@ -73,6 +74,14 @@ def test_a_name_that_the_hub_lacks_fails_with_the_reason_and_adds_nothing(add, h
 
     assert "Check the spelling" in client.get(reverse("models:local")).content.decode()
     assert len(chat_models()) == 1
+
+
+def test_a_model_can_be_added_though_the_first_project_is_archived(add, project):
+    archive(project=project, by=User.objects.get())
+
+    add("lab/tiny")
+
+    assert Job.objects.get().is_active
 
 
 def test_a_model_is_not_added_twice_at_once(add):

@@ -34,6 +34,7 @@ print(sorted({"docx", "matplotlib", "openai", "pandas", "pingouin", "scipy"} & s
 
 def test_check_deploy_is_clean_and_nothing_slow_is_imported_unasked(new_workspace, launch, monkeypatch):
     monkeypatch.setenv("SIMULACRA_BASE_URL", "https://simulacra.example.edu")
+    monkeypatch.setenv("SIMULACRA_DEBUG", "0")
 
     check = launch("-c", CHECK_AND_LIST_IMPORTS)
 
