@@ -17,6 +17,6 @@ def drop_items(job: Job, items: QuerySet[Item]) -> int:
     # The old message may quote an endpoint's error, which may quote the prompt.
     job.message = "A participant has left it since it stopped. Resume it for the others." if job.can_resume else ""
     job.save(update_fields=["done", "failed", "message"])
-    if job.status == Job.Status.FAILED and job.done == job.total:
+    if job.status == Job.Status.FAILED and job.done == job.total and not job.project.is_archived:
         control.resume(job)
     return len(statuses)

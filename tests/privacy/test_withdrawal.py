@@ -12,6 +12,7 @@ from experiments.instruments.replication_designs import DESIGNS
 from experiments.launching import launch_run
 from experiments.models import Response
 from judging.models import Case, Packet, Study
+from simulacra_site.dashboard.administration.projects import archive
 from simulacra_site.jobs.models import Job
 from simulacra_site.llm.defaults import default_chat_model
 from simulacra_site.llm.models import Call
@@ -142,6 +143,16 @@ def test_a_run_that_stopped_for_a_paused_person_finishes_when_they_withdraw(pers
     finish_jobs()
 
     assert Job.objects.get(pk=run.job_id).status == "finished"
+
+
+def test_a_stopped_run_in_an_archived_project_does_not_hold_up_the_erasure(project, person, other, researcher):
+    start_run(researcher, person, other)
+    set_paused(participant=person, paused=True, by=None)
+    finish_jobs()
+    archive(project=project, by=researcher)
+
+    assert withdraw(participant=person).erased_at
+    assert not tables_holding(MARKER)
 
 
 def test_packets_and_all_that_hangs_from_them_go(person, project, researcher):
