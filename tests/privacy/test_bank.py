@@ -12,12 +12,14 @@ from django.utils import timezone
 from characters.interviews.models import Participant
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
-from simulacra_site.llm.defaults import default_chat_model
+from simulacra_site.llm.defaults import default_chat_model, default_embedding_model
+from simulacra_site.llm.models import Endpoint
 from simulacra_site.privacy.bank import asking, cohorts, grants
 from simulacra_site.privacy.bank.models import Access, Bank, BankConsent, Cohort, Member, Request
 from simulacra_site.privacy.bank.results import results_for
 from simulacra_site.privacy.choices import choose_bank_tier
 from simulacra_site.privacy.withdrawal import set_paused, withdraw
+from tests.agents.steps import long_interview
 from tests.factories import finish_jobs
 from tests.fake_model import completion, prompt_of
 from tests.people import make_participants
@@ -114,6 +116,19 @@ def test_a_cohort_is_not_asked_if_individual_answers_would_leave_a_few_of_it_exp
 
     with pytest.raises(UserError, match="No group of 10"):
         approved(access, researcher)
+
+
+def test_someone_whose_long_transcript_may_not_be_embedded_is_passed_over(project, fake_model, monkeypatch):
+    bank, embedder = make_bank(project, method="interview"), default_embedding_model()
+    [short], [long] = make_participants(project, 1), make_participants(project, 1, exchanges=long_interview(200))
+    for each in (short, long):
+        choose_bank_tier(participant=each, tier=3)
+    embedder.endpoint = Endpoint.objects.create(name="Elsewhere", base_url=f"{fake_model.url}/other")
+    monkeypatch.setattr("experiments.casting.default_embedding_model", lambda: embedder)
+
+    request = asking.ask_questions(access=make_access(bank, 3), tier=3, title="Drinks", text=TEA)
+
+    assert [item.subject for item in request.run.items.all()] == [short.pk]
 
 
 def test_a_withdrawal_retires_the_report_and_the_next_lacks_the_whole_cohort(client, bank, project, researcher):

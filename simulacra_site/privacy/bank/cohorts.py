@@ -8,13 +8,14 @@ import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 
-from characters.interviews.clearance import refusals
 from characters.interviews.demographics import CORE, core_facts, plain_name
 from characters.interviews.models import Participant
-from simulacra_site.llm.defaults import default_embedding_model
+from experiments.casting import consent_refusals
 from simulacra_site.privacy.bank.models import SMALLEST_GROUP, Bank, Cohort, Member, Tier
 from simulacra_site.privacy.choices import with_bank_tier
+from simulation.agents import Setup
 from simulation.methods.registry import method_named
+from simulation.people.fitting import lack
 from simulation.subjects import people_as_subjects
 
 EVERYONE = "Everyone"
@@ -43,9 +44,10 @@ def stratum_of(participant: Participant, names: Sequence[str]) -> str:
 def available(bank: Bank) -> dict[Participant, int]:
     """Those whose agent the bank could ask now, each with the highest tier that they agreed to."""
     people = list(with_bank_tier(bank.project.participants.all()).filter(bank_tier__gt=0))  # type: ignore[misc]
-    method = method_named(bank.method)
-    barred = refusals((each.pk for each in people), [bank.model, default_embedding_model() if method.recalls else None])
-    fitting = {each.id for each in people_as_subjects(people) if all(each.material[need] for need in method.needs)}
+    method, subjects = method_named(bank.method), people_as_subjects(people)
+    # By the launch's own rules: a launch that refused someone would name them to the outside researcher.
+    barred = consent_refusals(subjects, [Setup(bank.method, bank.model)])
+    fitting = {each.id for each in subjects if not lack(method, each)}
     return {each: each.bank_tier for each in people if each.pk in fitting and each.pk not in barred}  # type: ignore[attr-defined]
 
 
