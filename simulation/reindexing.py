@@ -16,8 +16,9 @@ Missing = tuple[CharacterVersion, list[str]]
 
 
 def reindex_all(*, model: LanguageModel, by: User) -> list[Job]:
-    """A job for each project. Old vectors stay, for the runs and conversations that use the old model."""
-    keys = {project: list(current_versions(project).values_list("pk", flat=True)) for project in Project.objects.all()}
+    """A job for each open project. Old vectors stay, for the runs and conversations that use the old model."""
+    projects = Project.objects.filter(archived_at=None)
+    keys = {project: list(current_versions(project).values_list("pk", flat=True)) for project in projects}
     return [
         start_job(
             Reindex,

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from characters.content import Story
+from simulacra_site.accounts.models import Project
+from simulacra_site.dashboard.administration.projects import archive
 from simulacra_site.errors import UserError
 from simulacra_site.llm.defaults import default_chat_model, default_embedding_model
 from simulacra_site.llm.models import Call, LanguageModel
@@ -189,6 +191,14 @@ def test_a_new_embedding_model_re_embeds_as_a_job_and_never_meets_the_old_vector
     # Of another length, so that any comparison with them would fail.
     Vector.objects.filter(model=newer).update(embedding=[1, 2])
     assert len(talk(old, QUESTION).trace["recalled"]) == 2
+
+
+def test_an_archived_project_does_not_keep_the_embedding_model_from_changing(project, researcher, fake_model):
+    old = Project.objects.create(name="Last year")
+    make_version(old), make_version(project)
+    archive(project=old, by=researcher)
+
+    assert [job.project for job in reindex_all(model=default_embedding_model(), by=researcher)] == [project]
 
 
 def test_edited_prompts_are_used_and_recorded(start, talk, project, researcher, fake_model):
