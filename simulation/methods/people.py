@@ -1,10 +1,12 @@
 """Agents of real people (Park et al. 2024, Generative Agent Simulations of 1,000 People)."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from asgiref.sync import sync_to_async
 
+from simulacra_site.llm import guard
 from simulacra_site.llm.answers import Reply
 from simulacra_site.llm.prompts import Part
 from simulation.methods.base import KEEP_BIOGRAPHY, KEEP_RECALLED, Method, Mind, bulleted
@@ -12,7 +14,7 @@ from simulation.people.answers import Allowed, allowed, answers_of
 from simulation.people.notes import SUMMARY, notes_on, reflections_on
 from simulation.people.passages import nearest_passages
 from simulation.people.routing import question_of, route_for
-from simulation.people.transcripts import Reading, reading_of
+from simulation.people.transcripts import Reading, reading_of, require_newest
 from simulation.stimuli import Answer, Predicted
 from simulation.subjects import PERSON
 
@@ -84,7 +86,12 @@ async def _from_transcript(mind: Mind, *, answers: int = 0) -> tuple[list[str | 
 
 
 async def _reading(mind: Mind) -> Reading:
-    return await mind.indexer.once(("reading", mind.agent.digest), lambda: sync_to_async(reading_of)(mind.agent))
+    reading = await mind.indexer.once(("reading", mind.agent.digest), lambda: sync_to_async(reading_of)(mind.agent))
+    # A job keeps its reading, and the person may take words back while it runs.
+    if time.monotonic() - reading.checked_at > guard.FRESH_SECONDS:
+        await sync_to_async(require_newest)(mind.agent)
+        reading.checked_at = time.monotonic()
+    return reading
 
 
 async def _allowed(mind: Mind) -> Allowed:

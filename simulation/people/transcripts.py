@@ -2,8 +2,9 @@
 
 import random
 import textwrap
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from characters.interviews.models import Transcript
@@ -13,12 +14,14 @@ from simulation.models import Agent
 PASSAGE_CHARACTERS = 1000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
     # All the exchanges, as they are shown to a model.
     texts: Sequence[str]
     # The positions of those that a lesion leaves, in order.
     kept: Sequence[int]
+    # When it was last seen to be the person's newest.
+    checked_at: float = field(default_factory=time.monotonic)
 
     @cached_property
     def text(self) -> str:
@@ -40,15 +43,18 @@ class Reading:
 
 
 def reading_of(agent: Agent) -> Reading:
-    newest = Transcript.objects.filter(participant=agent.subject).first()
+    exchanges, cut = require_newest(agent).exchanges, agent.material.get("cut")
+    return Reading([_shown(each) for each in exchanges], kept_after(exchanges, **cut) if cut else range(len(exchanges)))
+
+
+def require_newest(agent: Agent) -> Transcript:
+    newest = Transcript.objects.filter(participant=agent.subject).only("pk").first()
     if newest is None or str(newest.pk) != agent.material["transcript"]:
         raise Barred(
             f"The transcript of {agent.subject_name} has been changed since this agent was built, and the old one is "
             "no longer used. Start anew once the new one is approved."
         )
-    exchanges = newest.exchanges
-    cut = agent.material.get("cut")
-    return Reading([_shown(each) for each in exchanges], kept_after(exchanges, **cut) if cut else range(len(exchanges)))
+    return newest
 
 
 def kept_after(exchanges: Sequence[Mapping[str, str]], *, share: int, seed: str) -> list[int]:

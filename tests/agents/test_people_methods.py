@@ -14,6 +14,7 @@ from experiments.instruments.registry import INSTRUMENTS
 from experiments.launching import launch
 from experiments.models import Response, Run
 from experiments.plans import plan_run
+from experiments.trials import AskTrials
 from simulacra_site.errors import UserError
 from simulacra_site.jobs import control
 from simulacra_site.llm.defaults import default_chat_model, default_embedding_model
@@ -226,6 +227,22 @@ def test_a_transcript_corrected_after_launch_is_no_longer_sent(project, fake_mod
     person.transcripts.filter(pk=corrected.pk).update(approved_at=timezone.now())
     run_on([person], "interview")
     assert not any("dairy farm" in each for each in fake_model.prompts)
+
+
+def test_a_transcript_corrected_in_the_middle_of_a_run_is_no_longer_sent(project, fake_model, run_on, monkeypatch):
+    person, store = make_participant(project), AskTrials.store
+
+    def store_and_correct(task, results):
+        store(task, results)
+        add_transcript(participant=person, exchanges=[{"question": "Home?", "answer": "A town."}], source="Them")
+
+    monkeypatch.setattr(AskTrials, "store", store_and_correct)
+    monkeypatch.setattr("simulacra_site.llm.guard.FRESH_SECONDS", 0)
+    run = run_on([person], "interview", finish=False, repeats=10, concurrency=1)
+    finish_jobs()
+
+    assert len(prompts_for(fake_model, "answer")) < 30
+    assert "has been changed" in run.job.items.filter(status="failed").first().error
 
 
 def test_what_does_not_fit_is_refused_before_launch_with_the_reason(project, fake_model, run_on):
