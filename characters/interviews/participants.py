@@ -1,7 +1,7 @@
 """Enrolling participants, and adding to what is held about them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -28,8 +28,7 @@ def enrol(project: Project, people: Sequence[Mapping[str, Any]]) -> list[Partici
     # Numbers follow on, so enrolments in one project take turns.
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     last = project.participants.aggregate(last=Max("number"))["last"] or 0
-    for code, gone in marks.withdrawn_codes(project, (fields.get("code", "") for fields in people)).items():
-        raise UserError(f"The code “{code}” was that of {gone}, who has withdrawn. Leave them out.")
+    refuse_withdrawn_codes(project, (fields.get("code", "") for fields in people))
     for email, gone in marks.withdrawn_addresses(project, (fields.get("email", "") for fields in people)).items():
         raise UserError(
             f"The address “{email}” was that of {gone}, who has withdrawn. Leave them out, or, if this is someone "
@@ -41,6 +40,11 @@ def enrol(project: Project, people: Sequence[Mapping[str, Any]]) -> list[Partici
     marks.leave(project, [(marks.of_code(each.code), each) for each in enrolled if each.code])
     marks.leave(project, [(marks.of_address(each.email), each) for each in enrolled if each.email])
     return enrolled
+
+
+def refuse_withdrawn_codes(project: Project, codes: Iterable[str]) -> None:
+    for code, gone in marks.withdrawn_codes(project, codes).items():
+        raise UserError(f"The code “{code}” was that of {gone}, who has withdrawn. Leave them out.")
 
 
 def hold(participant: Participant) -> Participant:
@@ -75,11 +79,15 @@ def record_consent(
 def add_transcript(*, participant: Participant, exchanges: Sequence[Mapping[str, str]], source: str) -> Transcript:
     """It waits for a reviewer."""
     last = hold(participant).transcripts.aggregate(last=Max("number"))["last"] or 0
-    # Decisions carry over, but not one that would keep words which the person has taken back.
+    prune_redactions(participant, exchanges)
+    return Transcript.objects.create(participant=participant, number=last + 1, exchanges=list(exchanges), source=source)
+
+
+def prune_redactions(participant: Participant, exchanges: Sequence[Mapping[str, str]]) -> None:
+    """Decisions carry over to `exchanges`, but not one that would keep words which the person has taken back."""
     said = plain_words(" ".join(text for each in exchanges for text in each.values()))
     gone = [each.pk for each in participant.redactions.all() if plain_words(each.text) not in said]
     participant.redactions.filter(pk__in=gone).delete()
-    return Transcript.objects.create(participant=participant, number=last + 1, exchanges=list(exchanges), source=source)
 
 
 def unredacted(transcript: Transcript) -> Transcript:

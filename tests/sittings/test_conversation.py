@@ -5,6 +5,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
+from characters.interviews.review import decisions
 from characters.interviews.sittings import conversation, corrections
 from characters.interviews.sittings.interviewer import Decide
 from characters.interviews.sittings.models import Mishap, Turn
@@ -19,6 +20,7 @@ from simulacra_site.transfer.people.arrivals import Arrival, People
 from simulacra_site.transfer.people.storing import Terms, store
 from tests.factories import finish_jobs
 from tests.fake_model import Raw, completion, error, schema_of
+from tests.privacy.steps import tables_holding
 from tests.sittings.steps import (
     MOVE_ON,
     QUESTIONS,
@@ -320,6 +322,16 @@ def test_removing_every_answer_takes_an_approved_transcript_out_of_use(sitting):
 
     newest = sitting.participant.transcripts.first()
     assert (newest.exchanges, newest.approved_at) == ([], None)
+
+
+def test_words_that_a_reviewer_marked_go_when_the_only_answer_is_removed(sitting, researcher):
+    turn = say(sitting, "With Orsolya, on a farm.")
+    conversation.end_early(sitting, keep_draft=True)
+    decisions.add(transcript=sitting.participant.transcripts.get(), text="Orsolya", kind="name", reviewer=researcher)
+
+    corrections.remove(sitting, turn.pk)
+
+    assert not tables_holding("Orsolya")
 
 
 def test_a_link_reaches_only_its_own_turns(client, round):

@@ -144,6 +144,23 @@ def test_people_the_project_knows_are_not_enrolled_twice(round, project):
     assert project.participants.count() == 2
 
 
+def test_someone_known_by_their_address_gains_the_code_that_joins_files_about_them(round, project):
+    [known, _, gone] = enrol(project, [{"email": "a@example.org"}, {"email": "b@example.org"}, {"code": "P8"}])
+    withdraw(participant=gone)
+    invite(round, [Invitee(code="P7", email="a@example.org")])
+
+    assert project.participants.get(code="P7") == known
+    with pytest.raises(UserError, match="was that of Participant 3"):
+        invite(round, [Invitee(code="P8", email="b@example.org")])
+
+
+def test_two_codes_at_a_known_address_are_two_people(round, project):
+    enrol(project, [{"email": "home@example.org"}])
+    sittings, _ = invite(round, [Invitee(code=code, email="home@example.org") for code in ("P1", "P2")])
+
+    assert [each.participant.code for each in sittings] == ["P1", "P2"]
+
+
 @pytest.mark.parametrize("was_known", [False, True])
 def test_an_old_list_does_not_invite_again_someone_who_withdrew(round, project, was_known):
     if was_known:

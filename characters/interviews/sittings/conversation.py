@@ -9,7 +9,7 @@ from django.db.models import Count, Sum
 from django.utils import timezone
 
 from characters.interviews.models import Participant
-from characters.interviews.participants import add_transcript
+from characters.interviews.participants import add_transcript, prune_redactions
 from characters.interviews.sittings.consent import has_agreed, held
 from characters.interviews.sittings.models import Mishap, Recording, Sitting, Turn, Utterance
 from characters.interviews.sittings.scripts import Block
@@ -180,6 +180,8 @@ def hand_in(sitting: Sitting, *remarks: str, appended: Sequence[Mapping[str, str
     # An empty one takes an approved transcript out of use, for someone who has since removed every answer.
     if exchanges or sitting.participant.transcripts.exclude(approved_at=None).exists():
         add_transcript(participant=sitting.participant, exchanges=exchanges, source="; ".join(filter(None, source)))
+    else:
+        prune_redactions(sitting.participant, exchanges)
 
 
 def checked(text: str) -> str:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from characters.interviews import marks
 from characters.interviews.access import token_of
 from characters.interviews.models import Participant
-from characters.interviews.participants import enrol, hold
+from characters.interviews.participants import enrol, hold, refuse_withdrawn_codes
 from characters.interviews.sittings.models import Round, Sitting
 from simulacra_site.accounts.mail import mail_is_set_up, send_mail
 from simulacra_site.accounts.models import Project, User
@@ -61,6 +61,9 @@ def invite(round: Round, people: Sequence[Invitee]) -> tuple[list[Sitting], int]
         elif match.pk not in invited:
             invited.add(match.pk)
             pairs.append((person, _completed(match, person)))
+            match.code = match.code or person.code
+    refuse_withdrawn_codes(project, (person.code for person, _ in pairs))
+    marks.leave(project, [(marks.of_code(person.code), match) for person, match in pairs if person.code])
     marks.leave(project, [(marks.of_address(person.email), match) for person, match in pairs if person.email])
     fields = ("name", "email", "code", "demographics")
     enrolled = enrol(project, [{name: getattr(person, name) for name in fields} for person in strangers])
@@ -74,8 +77,9 @@ def invite(round: Round, people: Sequence[Invitee]) -> tuple[list[Sitting], int]
 def _completed(participant: Participant, person: Invitee) -> Participant:
     participant = hold(participant)
     participant.name, participant.email = participant.name or person.name, person.email or participant.email
+    participant.code = participant.code or person.code
     participant.demographics = person.demographics | participant.demographics
-    participant.save(update_fields=["name", "email", "demographics"])
+    participant.save(update_fields=["name", "email", "code", "demographics"])
     return participant
 
 
