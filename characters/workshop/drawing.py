@@ -90,7 +90,8 @@ def draw_traits(pools: Pools, ranking: Sequence[str], random: Random) -> list[st
 
 
 def draw_name(pools: Pools, gender: str, random: Random) -> str:
-    given = pools.given_names.get(gender) or sorted({name for names in pools.given_names.values() for name in names})
+    fitting = next((names for key, names in pools.given_names.items() if key.casefold() == gender.casefold()), None)
+    given = fitting or sorted({name for names in pools.given_names.values() for name in names})
     return f"{random.choice(given)} {random.choice(pools.family_names)}"
 
 

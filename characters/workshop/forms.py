@@ -94,7 +94,8 @@ class ProfileForm(forms.Form):
 
     DRAWN_IF_EMPTY = {
         "birth_date": "As in 1990-04-27. Leave it empty for one that fits the age.",
-        "ranking": "The eight functions, strongest first, as in Se Ti Fi Ni Te Si Ne Fe. Leave it empty to draw one.",
+        "ranking": "The eight functions, strongest first, as in Se Ti Fi Ni Te Si Ne Fe. "
+        "Leave it and the traits empty to draw both.",
         "traits": "In the first person, one a line. Leave it empty to draw twenty that fit the ranking.",
     }
 

@@ -20,7 +20,7 @@ from characters.workshop.passages import (
     with_text,
 )
 from characters.workshop.shapes import DRAWN, PROSE, Kind
-from characters.workshop.stages import Material, StaleRevision, add_revision, lock, lock_for_work
+from characters.workshop.stages import Material, add_revision, lock, lock_for_editing
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text
@@ -165,10 +165,9 @@ def fault_of(kind: Kind, mark: Mark, story: Sequence[Passage]) -> str:
 @transaction.atomic
 def save_marks(*, stage: Stage, user: User) -> Revision:
     """Post the reviewer's comments and carry out their edits and rejections. Returns the current revision."""
-    stage = lock_for_work(stage)
+    stage = lock_for_editing(stage)
     current, kind = stage.current_revision, stage.part
-    if current is None or stage.status not in (Stage.Status.REVIEW, Stage.Status.APPROVED):
-        raise StaleRevision(stage)
+    assert current
     marks, story = list(marks_of(stage, user).values()), Material(current)[Kind.STORY]
     passages = current.passages
     for mark in marks:
@@ -201,7 +200,8 @@ def _with_fitting_traits(stage: Stage, passages: list[Passage]) -> list[Passage]
     if stage.kind != Kind.PROFILE:
         return passages
     was, now = shapes.read_facts(stage.current_revision.passages), shapes.read_facts(passages)
-    if was["ranking"] == now["ranking"] or was["traits"] != now["traits"] or not now["ranking"]:
+    # Traits that had no ranking were not drawn: someone wrote them.
+    if was["ranking"] in (None, now["ranking"]) or was["traits"] != now["traits"] or not now["ranking"]:
         return passages
     traits = draw_traits(stage.draft.pool_version.pools, now["ranking"], Random(f"{stage.draft.seed} {now['ranking']}"))
     return replaced(passages, {"traits": [Passage(id="traits", fields={"text": "\n".join(traits)})]})

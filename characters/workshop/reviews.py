@@ -21,6 +21,7 @@ from characters.workshop.stages import (
     add_revision,
     faults_in,
     lock,
+    lock_for_editing,
     lock_for_work,
     policy_of,
     stop_writing,
@@ -223,8 +224,8 @@ def take_over(*, stage: Stage, by: User) -> Revision:
 @transaction.atomic
 def restore(*, revision: Revision, by: User, seen: Revision) -> Revision:
     """Bring back an earlier text as a new revision, which needs approval like any other."""
-    stage = lock_for_work(revision.stage)
-    if stage.current_revision_id != seen.pk or stage.status not in (Stage.Status.REVIEW, Stage.Status.APPROVED):
+    stage = lock_for_editing(revision.stage)
+    if stage.current_revision_id != seen.pk:
         raise StaleRevision(stage)
     return add_revision(
         stage,

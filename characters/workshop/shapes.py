@@ -93,7 +93,8 @@ def fault_in(kind: Kind, passage: Passage) -> str:
 
 def _fault_in_fact(name: str, text: str) -> str:
     if not text:
-        return "It cannot be left empty."
+        # Traits of one's own imply no ranking.
+        return "" if name == "ranking" else "It cannot be left empty."
     if name not in LISTED and ("\n" in text or len(text) > 200):
         return "Keep it to one line of up to 200 characters."
     if name == "age" and not (text.isdecimal() and AGE_LIMITS[0] <= int(text) <= AGE_LIMITS[1]):

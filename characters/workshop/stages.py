@@ -85,6 +85,17 @@ def lock_for_work(stage: Stage) -> Stage:
     return stage
 
 
+def lock_for_editing(stage: Stage) -> Stage:
+    """Provided that a person can add a revision to it now."""
+    stage = lock_for_work(stage)
+    if stage.status not in (Stage.Status.REVIEW, Stage.Status.APPROVED):
+        raise StaleRevision(stage)
+    # Later stages go stale only once the model has made its revision.
+    if earlier := stage.draft.stages.filter(kind__lt=stage.kind, status=Stage.Status.WRITING).first():
+        raise UserError(f"A model is writing the {earlier.part.label.lower()}. Change this once that is approved.")
+    return stage
+
+
 def foundation_of(stage: Stage) -> Revision | None:
     """The approved revision of the stage before."""
     earlier = stage.draft.stages.filter(kind=stage.kind - 1).select_related("approved_revision").first()

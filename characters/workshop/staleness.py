@@ -47,13 +47,14 @@ class Rebuilding:
 def changes_between(old: Profile, new: Profile) -> list[Change]:
     def values(profile: Profile, name: str) -> list[str]:
         value = getattr(profile, name)
-        return [" ".join(value or ())] if name == "ranking" else value if isinstance(value, list) else [str(value)]
+        listed = [" ".join(value or ())] if name == "ranking" else value if isinstance(value, list) else [str(value)]
+        return list(filter(None, listed))
 
     # A new ranking brings twenty new traits, which say no more than it does.
     names = [name for name in FACT_FIELDS if name != "traits" or old.ranking == new.ranking]
     pairs = ((name, values(old, name), values(new, name)) for name in names)
     changes = (
-        Change(name, [each for each in was if each and each not in now], [each for each in now if each not in was])
+        Change(name, [each for each in was if each not in now], [each for each in now if each not in was])
         for name, was, now in pairs
     )
     return [change for change in changes if change.removed or change.added]

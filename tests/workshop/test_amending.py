@@ -3,6 +3,7 @@ import pytest
 from characters.content import Question
 from characters.workshop.amendments import add_attribute, add_experience, discard_amendment
 from characters.workshop.provenance import provenance_of
+from characters.workshop.reviews import restore
 from characters.workshop.shapes import Kind
 from simulacra_site.errors import UserError
 from tests.factories import make_content, make_version
@@ -33,6 +34,18 @@ def test_an_experience_rebuilds_only_its_own_memory(draft, researcher, reviewer,
         (1, "approved"),
         (2, "approved"),
     ]
+
+
+@pytest.mark.parametrize("kind", [Kind.MEMORIES, Kind.QUESTIONS])
+def test_a_later_stage_cannot_be_changed_while_an_experience_is_being_written(imported, researcher, reviewer, kind):
+    add_experience(character=imported.character, text="A fire.", after=1, as_typed=False, by=researcher)
+    seen = current(imported.character, kind)
+
+    with pytest.raises(UserError, match="A model is writing the life story"):
+        edit(seen, reviewer, 0, text="Who?", summary="A day.")
+    with pytest.raises(UserError, match="A model is writing the life story"):
+        restore(revision=seen, by=reviewer, seen=seen)
+    assert seen.stage.marks.get().typed
 
 
 def test_a_new_hobby_reaches_biography_story_memories_and_the_question_it_spoils(imported, researcher, reviewer):

@@ -44,6 +44,12 @@ def test_pins_hold_for_everyone():
         assert 30 <= profile.age <= 32 and len(set(profile.hobbies)) == 3
 
 
+def test_a_name_fits_the_gender_however_that_is_capitalised():
+    given = {profile.name.split()[0] for profile in draw(20, gender="Female")}
+
+    assert given <= set(shipped_pools().given_names["female"])
+
+
 @pytest.mark.parametrize("pins", [{"age": "old"}, {"age": "40-30"}, {"dominant": "Te"}, {"race": "any"}])
 def test_a_bad_pin_is_refused(pins):
     with pytest.raises(UserError):

@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from characters.workshop.decisions import approve_with_marks, send_back_with_marks
 from characters.workshop.diffs import compare, shorten
-from characters.workshop.drafts import set_rounds
+from characters.workshop.drafts import enter_character, set_rounds
 from characters.workshop.marks import marks_of, save_marks
 from characters.workshop.reviews import approve
 from characters.workshop.shapes import Kind
 from characters.workshop.sheet import baseline_for, lay_out
 from characters.workshop.writing.critique import start_model_checks
 from simulacra_site.errors import UserError
-from tests.factories import finish_jobs
+from tests.factories import finish_jobs, make_content
 from tests.workshop.steps import current, edit, mark, reach, stage_of, statuses, texts
 
 
@@ -63,6 +63,17 @@ def test_a_bad_edit_is_refused_and_kept(draft, reviewer):
         edit(current(draft, Kind.ATTRIBUTES), reviewer, "age", text="forty")
     row = sheet_for(draft, Kind.ATTRIBUTES, reviewer).rows[0]
     assert row.cells[0].typed == "forty" and "whole number" in row.fault
+
+
+@pytest.mark.parametrize("ranking", ["", "Se Ti Fi Ni Te Si Ne Fe"])
+def test_traits_of_ones_own_need_no_ranking_and_outlast_a_first_one(project, researcher, reviewer, model, ranking):
+    profile = make_content().profile.model_copy(update={"ranking": None, "traits": ["I hum while I work."]})
+    draft = enter_character(project=project, by=researcher, profile=profile)
+    edit(reach(draft, Kind.PROFILE, reviewer).current_revision, reviewer, "ranking", text=ranking)
+
+    approve(revision=current(draft, Kind.PROFILE), reviewer=reviewer)
+
+    assert texts(draft, Kind.PROFILE)[2:] == [ranking, "I hum while I work."]
 
 
 def test_a_new_ranking_brings_new_traits_which_must_be_read(draft, reviewer):
