@@ -6,23 +6,12 @@ from functools import lru_cache
 from string import ascii_uppercase
 
 from characters.checks import Flag, check_content
-from characters.checks.flags import biography_paragraphs
-from characters.content import Memory, Question
+from characters.content import FUNCTION_NAMES, QUESTION_KINDS, Memory, Question
 from characters.models import CharacterVersion
 from characters.questions import floors, needs_story, right_options
+from simulacra_site.text import one_line, split_paragraphs
 
-FUNCTION_NAMES = {
-    "Se": "Extraverted sensing",
-    "Si": "Introverted sensing",
-    "Ne": "Extraverted intuition",
-    "Ni": "Introverted intuition",
-    "Te": "Extraverted thinking",
-    "Ti": "Introverted thinking",
-    "Fe": "Extraverted feeling",
-    "Fi": "Introverted feeling",
-}
 _ANCHORS = {"biography": "biography", "story": "paragraph", "memories": "memory", "questions": "question"}
-_KINDS = {"cloze": "Open answer", "single": "Single choice", "multiple": "Multiple choice"}
 _WORDS_A_MINUTE = 230
 
 
@@ -85,7 +74,7 @@ class Book:
         ]
 
     def biography(self) -> list[Paragraph]:
-        texts = biography_paragraphs(self.content.biography)
+        texts = split_paragraphs(self.content.biography)
         return [Paragraph(index, text, self._flags_at["biography", index]) for index, text in enumerate(texts)]
 
     def sections(self) -> list[Section]:
@@ -105,7 +94,7 @@ class Book:
         return [
             ShownQuestion(
                 question,
-                _KINDS[question.kind],
+                QUESTION_KINDS[question.kind],
                 _options(question),
                 needs_story(question, self.profile),
                 self._flags_at["questions", index],
@@ -120,6 +109,6 @@ class Book:
 def _options(question: Question) -> list[Option]:
     right = right_options(question)
     return [
-        Option(ascii_uppercase[position % len(ascii_uppercase)], text, " ".join(text.split()) in right)
+        Option(ascii_uppercase[position % len(ascii_uppercase)], text, one_line(text) in right)
         for position, text in enumerate(question.options)
     ]

@@ -4,9 +4,20 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-FUNCTIONS = ("Se", "Si", "Ne", "Ni", "Te", "Ti", "Fe", "Fi")
+FUNCTION_NAMES = {
+    "Se": "Extraverted sensing",
+    "Si": "Introverted sensing",
+    "Ne": "Extraverted intuition",
+    "Ni": "Introverted intuition",
+    "Te": "Extraverted thinking",
+    "Ti": "Introverted thinking",
+    "Fe": "Extraverted feeling",
+    "Fi": "Introverted feeling",
+}
+FUNCTIONS = tuple(FUNCTION_NAMES)
 # How many trait descriptions each rank contributes to a profile (Xie et al., Human Simulacra).
 TRAITS_PER_RANK = (4, 3, 2, 1, 1, 2, 3, 4)
+QUESTION_KINDS = {"cloze": "Fill in the answer", "single": "Single choice", "multiple": "Multiple choice"}
 
 
 class Value(BaseModel):

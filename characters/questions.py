@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from characters.content import Profile, Question
 from simulacra_site.stats.cloze import cloze_matches
 from simulacra_site.stats.self_report import chance_score, choice_score, weighted_total
+from simulacra_site.text import one_line
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,11 @@ class Floors:
 
 def distinct_options(question: Question) -> list[str]:
     """Options with the same text are one option, which is right if any copy is keyed."""
-    return list(dict.fromkeys(map(_one_line, question.options)))
+    return list(dict.fromkeys(map(one_line, question.options)))
 
 
 def right_options(question: Question) -> list[str]:
-    return list(dict.fromkeys(_one_line(question.options[position]) for position in question.key))
+    return list(dict.fromkeys(one_line(question.options[position]) for position in question.key))
 
 
 def score_answer(question: Question, answer: str | Sequence[str]) -> float:
@@ -30,7 +31,7 @@ def score_answer(question: Question, answer: str | Sequence[str]) -> float:
     given = [answer] if isinstance(answer, str) else list(answer)
     if question.kind == "cloze":
         return float(cloze_matches(" ".join(given), question.accepted))
-    return choice_score([_one_line(each) for each in given], right_options(question))
+    return choice_score([one_line(each) for each in given], right_options(question))
 
 
 def needs_story(question: Question, profile: Profile) -> bool:
@@ -64,7 +65,3 @@ def floors(questions: Sequence[Question], profile: Profile) -> Floors:
 
 def _in_profile(text: str, profile: Profile) -> bool:
     return any(cloze_matches(value, [text]) for _, value in profile.facts())
-
-
-def _one_line(option: str) -> str:
-    return " ".join(option.split())

@@ -1,5 +1,6 @@
 """Text as it is stored: what PostgreSQL accepts, with one kind of line break."""
 
+import re
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
@@ -24,6 +25,20 @@ def clean_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [clean_json(member) for member in value]
     return value
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def split_paragraphs(text: str) -> list[str]:
+    """Blank lines end paragraphs."""
+    return [part.strip() for part in re.split(r"\n\s*\n", text) if part.strip()]
+
+
+def whole_number(text: str) -> int | None:
+    """None for anything else, and for a number too large for an integer column."""
+    return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
 def printable(text: str) -> str:

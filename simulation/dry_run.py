@@ -66,7 +66,7 @@ class _DryMind(Mind):
     async def consult(
         self, role: str, messages: Sequence[Message], *, max_tokens: int, answer_format: AnswerFormat | None = None
     ) -> Reply:
-        self._plan(role, self.agent.inner_model or self.agent.model, messages, max_tokens, answer_format is not None)
+        self._plan(role, self.agent.consulted_model, messages, max_tokens, answer_format is not None)
         return Reply(Outcome.ANSWERED, _stand_in(role), {"memories": [1]})
 
     async def embed(self, text: str) -> list[float]:

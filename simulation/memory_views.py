@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from characters.content import Memory
@@ -11,6 +11,7 @@ from characters.versions import current_versions
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
+from simulacra_site.text import whole_number
 
 
 def matching(memories: list[Memory], words: str) -> list[tuple[int, Memory]]:
@@ -29,9 +30,7 @@ def matching(memories: list[Memory], words: str) -> list[tuple[int, Memory]]:
 def memories(request: ProjectRequest, character_id: UUID) -> HttpResponse:
     version = get_object_or_404(current_versions(request.project), character_id=character_id)
     if wanted := request.GET.get("version"):
-        if not wanted.isdecimal() or len(wanted) > 9:
-            raise Http404
-        version = get_object_or_404(CharacterVersion, character_id=character_id, number=int(wanted))
+        version = get_object_or_404(CharacterVersion, character_id=character_id, number=whole_number(wanted) or 0)
     record_sightings(user=request.user, project=request.project, kind=Sighting.Kind.CHARACTER, targets=[character_id])
     words = request.GET.get("q", "")
     context = {"version": version, "words": words, "memories": matching(version.content.memories, words)}

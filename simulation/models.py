@@ -52,6 +52,11 @@ class Agent(Record):
     class Meta:
         triggers = [append_only()]
 
+    @property
+    def consulted_model(self) -> LanguageModel:
+        """For every call but the answer."""
+        return self.inner_model or self.model
+
 
 class Vector(AboutSubjects):
     """Of one of a version's memories or story chunks.

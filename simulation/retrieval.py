@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any, TypeVar, cast
-from uuid import UUID
 from weakref import WeakValueDictionary
 
 from django.contrib.postgres.search import SearchQuery, SearchRank, SearchVector
@@ -30,11 +29,9 @@ Made = TypeVar("Made")
 
 
 class Indexer:
-    """Embeds a character's texts when they are first needed. One serves a whole job, so its items do that once."""
+    """What the items of one job share, so that each vector, note and route is made once."""
 
     def __init__(self) -> None:
-        self._locks: dict[tuple[UUID, UUID, str], asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._ready: set[tuple[UUID, UUID, str]] = set()
         self._made: dict[Hashable, Any] = {}
         self._making: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
@@ -47,16 +44,17 @@ class Indexer:
         return cast(Made, made)
 
     async def ensure(self, client: Client, version: CharacterVersion, model: LanguageModel, kind: str) -> None:
-        key = (version.pk, model.pk, kind)
-        async with self._locks[key]:
-            if key in self._ready:
-                return
-            async with alone(digest_of("vectors", *key), client):
+        """Embeds a character's texts when they are first needed."""
+        digest = digest_of("vectors", version.pk, model.pk, kind)
+
+        async def index() -> None:
+            async with alone(digest, client):
                 if not await vectors_of(version, model, kind).aexists():
                     vectors = await embedded(client, version, model, kind)
                     # One transaction, so a character is indexed wholly or not at all.
                     await Vector.objects.abulk_create(vectors, ignore_conflicts=True)
-            self._ready.add(key)
+
+        await self.once(digest, index)
 
 
 async def embedded(client: Client, version: CharacterVersion, model: LanguageModel, kind: str) -> list[Vector]:
@@ -117,9 +115,7 @@ def recalled_memory(version: CharacterVersion, position: int, score: float | Non
 
 def _by_words(vectors: QuerySet[Vector], words: str) -> list[int]:
     any_word = " or ".join(re.findall(r"[^\W_]{2,40}", words)[:200])
-    document, query = (
-        SearchVector("text", config="english"),
-        SearchQuery(any_word, config="english", search_type="websearch"),
-    )
+    document = SearchVector("text", config="english")
+    query = SearchQuery(any_word, config="english", search_type="websearch")
     matches = vectors.annotate(document=document, rank=SearchRank(document, query)).filter(document=query)
     return list(matches.order_by("-rank", "position").values_list("position", flat=True)[:FUSION_DEPTH])

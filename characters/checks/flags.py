@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from characters.content import Memory, Question, Story
+from simulacra_site.text import split_paragraphs
 
 Part = Literal["biography", "story", "memories", "questions"]
 
@@ -50,15 +51,10 @@ class Passage:
         return Flag(self.part, self.index, kind, message, quote)
 
 
-def biography_paragraphs(biography: str) -> list[str]:
-    """Blank lines end paragraphs."""
-    return [paragraph.strip() for paragraph in re.split(r"\n[^\S\n]*\n", biography) if paragraph.strip()]
-
-
 def passages_of(
     biography: str, story: Story | None, memories: Sequence[Memory], questions: Sequence[Question]
 ) -> list[Passage]:
-    passages = [Passage("biography", index, text) for index, text in enumerate(biography_paragraphs(biography))]
+    passages = [Passage("biography", index, text) for index, text in enumerate(split_paragraphs(biography))]
     passages += [Passage("story", index, text) for index, text in enumerate(story.paragraphs if story else [])]
     for index, memory in enumerate(memories):
         fields = ("content", "thinking", "emotion", "summary")

@@ -3,22 +3,21 @@
 from django.db import transaction
 from django.db.models import F
 
-from characters.checks.flags import biography_paragraphs
 from characters.models import Character, CharacterVersion
 from characters.workshop import shapes
 from characters.workshop.drafts import REVIEW_EVERY, add_stages, any_seed
 from characters.workshop.flow import write_again
 from characters.workshop.models import Draft, Mark, Revision, Sealing, Stage
-from characters.workshop.passages import Passage, by_id, lines_of, paragraph, replaced, split_paragraphs
+from characters.workshop.passages import Passage, by_id, lines_of, paragraph, replaced
 from characters.workshop.pool_versions import current_version
 from characters.workshop.shapes import FACT_FIELDS, LISTED, Kind
 from characters.workshop.stages import Material, add_revision, stop_writing
-from characters.workshop.writing.wording import PROMPTS, one_line
+from characters.workshop.writing.wording import PROMPTS
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
 from simulacra_site.llm.prompts import fill
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, one_line, split_paragraphs
 
 # A listed attribute gains an entry; any other is replaced.
 AMENDABLE = {
@@ -124,7 +123,7 @@ def _as_passages(version: CharacterVersion) -> dict[Kind, list[Passage]]:
     return {
         Kind.ATTRIBUTES: shapes.fact_passages(Kind.ATTRIBUTES, content.profile),
         Kind.PROFILE: shapes.fact_passages(Kind.PROFILE, content.profile),
-        Kind.BIOGRAPHY: [paragraph(text) for text in biography_paragraphs(content.biography)],
+        Kind.BIOGRAPHY: [paragraph(text) for text in split_paragraphs(content.biography)],
         Kind.STORY: story,
         Kind.MEMORIES: [shapes.memory_passage(memory, story) for memory in content.memories],
         Kind.QUESTIONS: [shapes.question_passage(question, story) for question in content.questions],

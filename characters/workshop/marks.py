@@ -23,7 +23,7 @@ from characters.workshop.shapes import DRAWN, PROSE, Kind
 from characters.workshop.stages import Material, add_revision, lock, lock_for_editing
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, whole_number
 
 # Marks that belong to no passage: one being added, and the note on the stage as a whole.
 NEW, WHOLE = "new", "whole"
@@ -129,7 +129,7 @@ def outcome_of(kind: Kind, mark: Mark, story: Sequence[Passage]) -> list[Passage
         return with_text(edited, edited.text) if edited.text else []
     if kind in DRAWN:
         return [edited]
-    if not all(number.isdecimal() and len(number) < 7 and 1 <= int(number) <= len(story) for number in numbers):
+    if not all(1 <= (whole_number(number) or 0) <= len(story) for number in numbers):
         raise UserError(f"Give its paragraphs as numbers from 1 to {len(story)}, such as 4, 5.")
     sources = [story[int(number) - 1] for number in numbers] or [each for each in story if each.id in edited.sources]
     return [edited.but(sources=sources_of(sources))]

@@ -141,6 +141,10 @@ class Stage(Record):
     def part(self) -> Kind:
         return Kind(self.kind)
 
+    @property
+    def approved_number(self) -> int:
+        return self.approved_revision.number if self.approved_revision else 0
+
 
 class Revision(Record):
     class Origin(models.TextChoices):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from itertools import takewhile
 from typing import Any, Self
 
 from characters.content import Value
-
-_BLANK_LINE = re.compile(r"\n\s*\n")
+from simulacra_site.text import split_paragraphs
 
 
 class Passage(Value):
@@ -65,10 +63,6 @@ def new_id() -> str:
 
 def paragraph(text: str, **more: Any) -> Passage:
     return Passage(id=new_id(), fields={"text": text, "title": ""}, **more)
-
-
-def split_paragraphs(text: str) -> list[str]:
-    return [part.strip() for part in _BLANK_LINE.split(text) if part.strip()]
 
 
 def lines_of(text: str) -> list[str]:

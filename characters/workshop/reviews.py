@@ -76,8 +76,7 @@ def approve(*, revision: Revision, reviewer: User, note: str = "", end_story: bo
 
 def editors_of(stage: Stage) -> set[User]:
     """Those who changed it by hand since it was last approved."""
-    since = stage.approved_revision.number if stage.approved_revision else 0
-    edits = stage.revisions.filter(number__gt=since, origin__in=BY_HAND)
+    edits = stage.revisions.filter(number__gt=stage.approved_number, origin__in=BY_HAND)
     return set(User.objects.filter(pk__in=edits.values("author")))
 
 
@@ -191,8 +190,8 @@ def _write_whole_again(stage: Stage, revision: Revision, kept: set[str], reviewe
 
 def _with_hand_edits(start: list[Passage], stage: Stage) -> list[Passage]:
     """`start`, with what people have written and removed since the last approval, even if a model then expanded it."""
-    since, story = stage.approved_revision.number if stage.approved_revision else 0, start
-    for before, after in pairwise(stage.revisions.filter(number__gte=since)):
+    story = start
+    for before, after in pairwise(stage.revisions.filter(number__gte=stage.approved_number)):
         was, now = by_id(before.passages), by_id(after.passages)
         if after.origin == Revision.Origin.RESTORED:
             story, written = start, [each for each in after.passages if each.edited]

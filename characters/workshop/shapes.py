@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import models
 
-from characters.content import FUNCTIONS, Attributes, Chapter, Memory, Profile, Question, Story
+from characters.content import FUNCTIONS, QUESTION_KINDS, Attributes, Chapter, Memory, Question, Story
 from characters.workshop.drawing import AGE_LIMITS
 from characters.workshop.passages import Field, Passage, lines_of, new_id, paragraph, sources_of
 
@@ -50,7 +50,6 @@ FACTS = {
 }
 FACT_FIELDS = {field.name: field for fields in FACTS.values() for field in fields}
 LISTED = ("hobbies", "short_term_goals", "traits")
-QUESTION_KINDS = (("cloze", "Fill in the answer"), ("single", "Single choice"), ("multiple", "Multiple choice"))
 _TEXT = Field("text", "Text", "A blank line starts a new paragraph.")
 FIELDS = {
     Kind.BIOGRAPHY: (_TEXT,),
@@ -62,7 +61,7 @@ FIELDS = {
         Field("emotion", "Emotion", "Up to 100 words."),
     ),
     Kind.QUESTIONS: (
-        Field("kind", "Kind", choices=QUESTION_KINDS),
+        Field("kind", "Kind", choices=tuple(QUESTION_KINDS.items())),
         Field("text", "Question"),
         Field("right", "Right", "One a line: the right options, or every answer to accept."),
         Field("wrong", "Wrong", "One a line. None where the answer is filled in."),
@@ -111,7 +110,7 @@ def _fault_in_fact(name: str, text: str) -> str:
 
 def _fault_in_question(passage: Passage) -> str:
     kind, right, wrong = passage.fields["kind"], lines_of(passage.fields["right"]), lines_of(passage.fields["wrong"])
-    if kind not in dict(QUESTION_KINDS):
+    if kind not in QUESTION_KINDS:
         return "Choose its kind."
     if not passage.text or not right:
         return "It needs a question and a right answer."
@@ -149,11 +148,6 @@ def read_facts(passages: Sequence[Passage]) -> dict[str, Any]:
         return lines_of(text) if name in LISTED else int(text) if name == "age" else text
 
     return {passage.id: read(passage.id, passage.text) for passage in passages}
-
-
-def read_profile(passages: Sequence[Passage]) -> Profile:
-    """From the passages of the attributes and of the profile together."""
-    return Profile(**read_facts(passages))
 
 
 def story_passages(story: Story) -> list[Passage]:

@@ -54,7 +54,7 @@ class Material:
 
     @cached_property
     def profile(self) -> Profile:
-        return shapes.read_profile([*self[Kind.ATTRIBUTES], *self[Kind.PROFILE]])
+        return Profile(**shapes.read_facts([*self[Kind.ATTRIBUTES], *self[Kind.PROFILE]]))
 
     @property
     def content(self) -> Content:

@@ -19,6 +19,7 @@ from simulacra_site.text import counted
 from simulation.models import Conversation, Utterance
 
 THE_LAB = "The lab"
+LOST = "Erased, because someone else in it withdrew"
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,7 @@ def uses_of(participant: Participant) -> list[Use]:
             for each in _games(participant).select_related("started_by")
         ),
         *(
-            Use(
-                None,
-                "Focus group or game",
-                "Erased, because someone else in it withdrew",
-                str(each.started_by),
-                each.at,
-            )
+            Use(None, "Focus group or game", LOST, str(each.started_by), each.at)
             for each in participant.lost_uses.select_related("started_by")
         ),
     ]

@@ -30,6 +30,13 @@ LASTING_MEMORY = AnswerFormat(object_schema(content=_TEXT, thinking=_TEXT, emoti
 MEMORY_SHARE = Decimal("0.25")
 
 
+def utterance_of(item: Item) -> Utterance:
+    """With all that async code will need of it."""
+    utterance = Utterance.objects.select_related("speaker__conversation", "turn").get(pk=item.key)
+    utterance.speaker.agent = ready_agents().get(pk=utterance.speaker.agent_id)
+    return utterance
+
+
 def keeps_memories(agent: Agent) -> bool:
     return bool(agent.embedding_model_id) and METHODS[agent.method].remembers
 
@@ -112,12 +119,7 @@ def _clipped(text: str, length: int) -> str:
 
 class Remember(ModelTask):
     def load(self, items: Sequence[Item]) -> list[Due]:
-        due = []
-        for item in items:
-            utterance = Utterance.objects.select_related("speaker__conversation", "turn").get(pk=item.key)
-            utterance.speaker.agent = ready_agents().get(pk=utterance.speaker.agent_id)
-            due.append(due_for(utterance.speaker, utterance.turn.number))
-        return due
+        return [due_for(each.speaker, each.turn.number) for each in map(utterance_of, items)]
 
     async def perform(self, item: Item, loaded: Due) -> list[Recollection]:
         speaker, agent = loaded.speaker, loaded.speaker.agent

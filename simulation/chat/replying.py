@@ -8,8 +8,7 @@ from asgiref.sync import sync_to_async
 from simulacra_site.jobs.models import Item, Job
 from simulacra_site.llm.prompts import fill
 from simulacra_site.llm.tasks import ModelTask
-from simulation.agents import ready_agents
-from simulation.chat.remembering import catch_up, keeps_memories, remember_later
+from simulation.chat.remembering import catch_up, keeps_memories, remember_later, utterance_of
 from simulation.chat.transcripts import exchanges
 from simulation.methods.registry import METHODS, respond
 from simulation.models import Conversation, Speaker, Utterance
@@ -52,12 +51,7 @@ class Reply(ModelTask):
         self.indexer = Indexer()
 
     def load(self, items: Sequence[Item]) -> list[tuple[Utterance, Stimulus]]:
-        loaded = []
-        for item in items:
-            utterance = Utterance.objects.select_related("speaker__conversation", "turn").get(pk=item.key)
-            utterance.speaker.agent = ready_agents().get(pk=utterance.speaker.agent_id)
-            loaded.append((utterance, stimulus_for(utterance)))
-        return loaded
+        return [(each, stimulus_for(each)) for each in map(utterance_of, items)]
 
     async def perform(self, item: Item, loaded: tuple[Utterance, Stimulus]) -> Answer:
         utterance, stimulus = loaded

@@ -10,7 +10,7 @@ from simulation.stimuli import Exchange
 
 MODERATOR = "Moderator"
 # About as much as a small embedding model reads.
-DIGEST_CHARACTERS = 700
+CUE_CHARACTERS = 700
 # What was cut off was still heard. A refusal or an empty reply was not said in character.
 HEARD = (Outcome.ANSWERED, Outcome.CUT_OFF)
 
@@ -35,7 +35,7 @@ def exchanges(speaker: Speaker, *, first: int, last: int) -> list[Exchange]:
             asked = [f"{MODERATOR}: {turn.stimulus}"] if turn.stimulus else []
             before = _lines(each for each in spoken if each.speaker.position < speaker.position)
             heard = "\n\n".join([*carried_over, *asked, *before]) or f"{MODERATOR}: Please go on."
-            cue = _digest([*asked, *before, *carried_over])
+            cue = _cue_from([*asked, *before, *carried_over])
             carried_over = _lines(each for each in spoken if each.speaker.position > speaker.position)
         if turn.number >= first:
             said = next((each.text for each in spoken if each.speaker_id == speaker.pk), "")
@@ -43,9 +43,9 @@ def exchanges(speaker: Speaker, *, first: int, last: int) -> list[Exchange]:
     return lived
 
 
-def _digest(lines: list[str]) -> str:
+def _cue_from(lines: list[str]) -> str:
     """An equal share for each voice, so that the first long speech does not crowd out the question and the rest."""
-    share = DIGEST_CHARACTERS // max(len(lines), 1) - 2
+    share = CUE_CHARACTERS // max(len(lines), 1) - 2
     return "\n\n".join(line if len(line) <= share else line[: share - 1] + "…" for line in lines)
 
 

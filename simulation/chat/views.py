@@ -14,6 +14,7 @@ from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
 from simulacra_site.tables.writer import write_csv
+from simulacra_site.text import whole_number
 from simulation.chat import conversations
 from simulation.chat.exports import COLUMNS, conversation_records, conversation_text
 from simulation.chat.transcripts import turns_of
@@ -39,9 +40,8 @@ def page(request: ProjectRequest, conversation_id: UUID) -> HttpResponse:
     conversation = _opened(request, conversation_id)
     typed, problem = request.POST.get("text", ""), ""
     if request.method == "POST":
-        seen = request.POST.get("after_turn", "")
+        after_turn = whole_number(request.POST.get("after_turn", ""))
         try:
-            after_turn = int(seen) if seen.isdecimal() and len(seen) < 10 else None
             conversations.say(conversation=conversation, text=typed, by=request.user, after_turn=after_turn)
             return _to_the_end(conversation)
         except UserError as error:

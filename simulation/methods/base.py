@@ -96,7 +96,7 @@ class Mind:
         try:
             reply = await self.client.chat(
                 self.stimulus.step + role,
-                self.agent.inner_model or self.agent.model,
+                self.agent.consulted_model,
                 messages,
                 max_tokens=max_tokens,
                 parameters=self._parameters,

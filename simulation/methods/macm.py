@@ -60,7 +60,7 @@ class Macm:
         last = mind.stimulus.history[-1] if mind.stimulus.history else None
         earlier = f'Earlier, someone said "{last.heard}" and the reply was "{last.said}".\n' if last else ""
         prompt = mind.prompt("reflection", earlier=earlier, stimulus=mind.stimulus.text)
-        room = (mind.agent.inner_model or mind.agent.model).context_tokens - INNER_TOKENS
+        room = mind.agent.consulted_model.context_tokens - INNER_TOKENS
         if earlier and estimate_tokens([message("user", prompt)]) > room:
             prompt, mind.trace.shortened = mind.prompt("reflection", earlier="", stimulus=mind.stimulus.text), True
         reply = await mind.consult("reflection", [message("user", prompt)], max_tokens=INNER_TOKENS)

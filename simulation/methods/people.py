@@ -8,6 +8,7 @@ from asgiref.sync import sync_to_async
 
 from simulacra_site.llm import guard
 from simulacra_site.llm.answers import Reply
+from simulacra_site.llm.models import Outcome
 from simulacra_site.llm.prompts import Part
 from simulation.methods.base import KEEP_BIOGRAPHY, KEEP_RECALLED, Method, Mind, bulleted
 from simulation.people.answers import Allowed, allowed, answers_of
@@ -72,7 +73,7 @@ async def _from_transcript(mind: Mind, *, answers: int = 0) -> tuple[list[str | 
     notes = written.get(route.expert) or await notes_on(mind, route.expert, reading)
     trace.drew_on["notes"] = str(notes.pk)
     for step, outcome in (("routing", route.outcome), (route.expert, notes.outcome)):
-        if outcome != "answered":
+        if outcome != Outcome.ANSWERED:
             trace.failures[step] = outcome
     text = mind.prompt("person_reflections", expert=route.expert, reflections=bulleted(notes.lines))
     reflections = Part(text if notes.lines else "", KEEP_RECALLED, "the reflections")

@@ -11,7 +11,8 @@ from characters.models import CharacterVersion
 from characters.versions import current_versions, find_version
 from simulacra_site.accounts.models import Project
 from simulacra_site.errors import UserError
-from simulation.people.fitting import first_names
+from simulacra_site.text import first_few
+from simulation.people.fitting import NAMES_SHOWN
 
 _NUMBERS = re.compile(r"(?:participants? )?(\d{1,9})(?: ?(?:-|–|to) ?(\d{1,9}))?")
 
@@ -84,7 +85,7 @@ class _Roster:
 
 def _one(name: str, found: list[Participant]) -> list[Participant]:
     if len(found) > 1:
-        choices = first_names(list(map(str, found)))
+        choices = first_few(list(map(str, found)), NAMES_SHOWN)
         raise UserError(f"“{name}” could be any of: {choices}. Write it as “{found[0]}”.")
     if found and found[0].state == Participant.State.WITHDRAWN:
         raise UserError(f"{found[0]} has withdrawn.")

@@ -6,7 +6,7 @@ from typing import Any
 from simulacra_site.errors import UserError
 from simulacra_site.llm.models import LanguageModel
 from simulacra_site.llm.prompts import BYTES_PER_TOKEN
-from simulacra_site.text import counted
+from simulacra_site.text import first_few
 from simulation.methods.base import Method
 from simulation.subjects import Subject
 
@@ -39,7 +39,7 @@ def require_fit(method: Method, people: Iterable[Subject]) -> None:
         if reason := lack(method, person):
             by_reason.setdefault(reason, []).append(person.name)
     if by_reason:
-        reasons = "; ".join(f"{first_names(names)}, for whom {reason}" for reason, names in by_reason.items())
+        reasons = "; ".join(f"{first_few(names, NAMES_SHOWN)}, for whom {why}" for why, names in by_reason.items())
         raise UserError(f"The method {method.name} does not fit {reasons}. Leave them out, or choose another method.")
 
 
@@ -65,8 +65,3 @@ def retrieves(method: Method, person: Subject, model: LanguageModel) -> bool:
     return bool(
         person.material["transcript_bytes"] * (1 - method.share / 100) > transcript_room(model, answers=answers)
     )
-
-
-def first_names(names: list[str]) -> str:
-    more = len(names) - NAMES_SHOWN
-    return ", ".join(names[:NAMES_SHOWN]) + (f" and {counted(more, 'other')}" if more > 0 else "")

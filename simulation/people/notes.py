@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from simulacra_site.llm.answers import AnswerFormat, json_object_in, object_schema
 from simulacra_site.llm.client import CallFailed
-from simulacra_site.llm.models import LanguageModel, Outcome
+from simulacra_site.llm.models import Outcome
 from simulacra_site.llm.prompts import BYTES_PER_TOKEN, Message, message
 from simulation.methods.base import Mind
 from simulation.models import Agent, Notes
@@ -42,20 +42,16 @@ class Request:
         return {"notes": (given if isinstance(given, list) else _LISTED.findall(text))[: self.most]}
 
 
-def writer_of(agent: Agent) -> LanguageModel:
-    return agent.inner_model or agent.model
-
-
 def notes_digest(agent: Agent, kind: str) -> str:
     """The cut is part of it, so that a lesioned agent never gets notes on what was cut."""
     material = agent.material
     prompts = [agent.prompts[name] for name in _prompt_names(kind)]
-    return digest_of(material["transcript"], material.get("cut"), writer_of(agent).pk, kind, prompts)
+    return digest_of(material["transcript"], material.get("cut"), agent.consulted_model.pk, kind, prompts)
 
 
 def requests_for(mind: Mind, kind: str, reading: Reading) -> list[Request]:
     """One, or one for each stretch of a transcript that is too long for the writer to read at once."""
-    context = writer_of(mind.agent).context_tokens
+    context = mind.agent.consulted_model.context_tokens
     max_tokens = min(2000 if kind == SUMMARY else 1200, context // 4)
     windows = reading.windows((context - max_tokens - INSTRUCTION_TOKENS) * BYTES_PER_TOKEN)
     if kind == SUMMARY:
@@ -123,13 +119,13 @@ async def _written(mind: Mind, kind: str, reading: Reading, digest: str) -> Note
     if kind != SUMMARY and len(lines) > MOST_REFLECTIONS:
         lines = [lines[step * len(lines) // MOST_REFLECTIONS] for step in range(MOST_REFLECTIONS)]
     if outcome == Outcome.ERROR:
-        raise CallFailed(f"{writer_of(mind.agent).label} did not answer when asked for notes ({kind}).")
+        raise CallFailed(f"{mind.agent.consulted_model.label} did not answer when asked for notes ({kind}).")
     return await Notes.objects.acreate(
         transcript_id=mind.agent.material["transcript"],
         subjects=[mind.agent.subject],
         kind=kind,
         share_cut=mind.agent.material.get("cut", {}).get("share", 0),
-        model=writer_of(mind.agent),
+        model=mind.agent.consulted_model,
         digest=digest,
         job_id=mind.client.session.job.pk,
         outcome=outcome,

@@ -10,7 +10,7 @@ from simulation.methods.base import Mind
 from simulation.methods.registry import METHODS
 from simulation.models import Agent, Notes, Route
 from simulation.people import routing
-from simulation.people.notes import EXPERTS, SUMMARY, notes_digest, requests_for, writer_of
+from simulation.people.notes import EXPERTS, SUMMARY, notes_digest, requests_for
 from simulation.people.transcripts import reading_of
 from simulation.retrieval import Indexer
 from simulation.stimuli import Stimulus
@@ -33,7 +33,7 @@ def planned_notes(agents: Iterable[Agent], *, counted: set[str]) -> list[tuple[P
         for agent in (lacking[(2 * step + 1) * len(lacking) // (2 * size)] for step in range(size)):
             calls += [
                 (
-                    PlannedCall(each.step, writer_of(agent), each.messages, each.max_tokens, False, True),
+                    PlannedCall(each.step, agent.consulted_model, each.messages, each.max_tokens, False, True),
                     len(lacking) / size,
                 )
                 for each in requests_for(_mind(agent, ""), kind, reading_of(agent))
@@ -48,7 +48,7 @@ def planned_routes(questions: Mapping[Agent, Iterable[str]]) -> list[tuple[Plann
         (agent, routing.routing_prompt(_mind(agent, text))) for key, (agent, text) in wanted.items() if key not in made
     ]
     return [
-        (PlannedCall(routing.STEP, writer_of(agent), messages, routing.MAX_TOKENS, True, True), 1)
+        (PlannedCall(routing.STEP, agent.consulted_model, messages, routing.MAX_TOKENS, True, True), 1)
         for agent, messages in prompts
     ]
 

@@ -8,7 +8,7 @@ from simulacra_site.llm.models import Outcome
 from simulacra_site.llm.prompts import Message, Part, message
 from simulation.methods.base import KEEP_RECALLED, Mind
 from simulation.models import Agent, Route
-from simulation.people.notes import EXPERTS, writer_of
+from simulation.people.notes import EXPERTS
 from simulation.people.once import alone, digest_of
 from simulation.stimuli import Stimulus
 
@@ -29,7 +29,7 @@ def question_of(stimulus: Stimulus) -> str:
 
 
 def route_digest(agent: Agent, question: str) -> str:
-    return digest_of(agent.project_id, writer_of(agent).pk, agent.prompts["person_route"], question)
+    return digest_of(agent.project_id, agent.consulted_model.pk, agent.prompts["person_route"], question)
 
 
 def routing_prompt(mind: Mind) -> list[Message]:
@@ -56,7 +56,7 @@ async def route_for(mind: Mind) -> Route:
             reply = await mind.consult(STEP, routing_prompt(mind), max_tokens=MAX_TOKENS, answer_format=ONE_EXPERT)
             outcome = mind.trace.failures.pop(STEP, Outcome.ANSWERED)
             if outcome == Outcome.ERROR:
-                raise CallFailed(f"{writer_of(mind.agent).label} did not answer when asked to choose an expert.")
+                raise CallFailed(f"{mind.agent.consulted_model.label} did not answer when asked to choose an expert.")
             expert = reply.data["expert"] if reply else EXPERTS[0]
             return await Route.objects.acreate(digest=digest, job_id=job.pk, outcome=outcome, expert=expert)
 

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, whole_number
 from simulation.models import Notes
 from simulation.people.finding import present
 from simulation.people.fitting import lack
@@ -25,9 +25,8 @@ PEOPLE_A_PAGE = 50
 def index(request: ProjectRequest) -> HttpResponse:
     people, words = present(request.project), clean_text(request.GET.get("q", "")).strip()
     if words:
-        number = words.casefold().removeprefix("participant").strip()
-        numbered = Q(number=int(number)) if number.isdecimal() and len(number) < 10 else Q()
-        people = people.filter(numbered | Q(code__icontains=words) | Q(name__icontains=words))
+        number = whole_number(words.casefold().removeprefix("participant").strip())
+        people = people.filter(Q(number=number or 0) | Q(code__icontains=words) | Q(name__icontains=words))
     page = Paginator(people, PEOPLE_A_PAGE).get_page(request.GET.get("page"))
     unconsenting = without_consent(request.project)
     rows = [

@@ -16,7 +16,7 @@ from characters.interviews.review.sheets import Sheet
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
-from simulacra_site.text import counted
+from simulacra_site.text import counted, whole_number
 
 PAGE_SIZE = 50
 
@@ -83,8 +83,7 @@ def _decide(request: ProjectRequest, transcript: Transcript) -> str:
     if "text" in posted:
         term = decisions.add(text=posted.get("text", ""), kind=posted.get("kind", ""), **who)
         return f"Saved: redacted in {counted(len(term.places), 'place')}."
-    serial = posted.get("seen", "")
-    who |= {"key": posted.get("key", ""), "seen": int(serial) if serial.isdecimal() and len(serial) < 10 else 0}
+    who |= {"key": posted.get("key", ""), "seen": whole_number(posted.get("seen", "")) or 0}
     if "place" in posted:
         choice, _, place = posted.get("place", "").partition(" ")
         decisions.spare(place=place, keep=choice == "keep", **who)

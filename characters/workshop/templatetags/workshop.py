@@ -2,7 +2,7 @@
 
 from django import template
 
-from characters.book import FUNCTION_NAMES
+from characters.content import FUNCTION_NAMES
 
 register = template.Library()
 

@@ -7,7 +7,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from characters.book import FUNCTION_NAMES
+from characters.content import FUNCTION_NAMES
 from characters.workshop.forms import LinesForm
 from characters.workshop.models import PoolVersion
 from characters.workshop.pool_data import LISTS

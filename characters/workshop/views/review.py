@@ -24,6 +24,7 @@ from characters.workshop.writing.critique import progress_of_checks, start_model
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
 from simulacra_site.errors import UserError
+from simulacra_site.text import whole_number
 
 FIELD_NAMES = {SOURCES, *(field.name for fields in shapes.FIELDS.values() for field in fields)}
 
@@ -75,17 +76,16 @@ def stage(request: ProjectRequest, character_id: UUID, slug: str) -> HttpRespons
         "instructions": [] if stage.part in DRAWN else standing_instructions(stage),
         "consequence": after_approval(stages, stage, sheet.material) if in_review else "",
         "checks": None if stage.part in DRAWN else progress_of_checks(revision, sheet.material.profile),
-        **_unapproved_writing(stage),
+        "written": _unapproved_writing(stage),
         **(_ease(sheet) if stage.kind == Kind.QUESTIONS else {}),
     }
     return render(request, "workshop/stage.html", context)
 
 
-def _unapproved_writing(stage: Stage) -> dict[str, Any]:
+def _unapproved_writing(stage: Stage) -> Revision | None:
     """The model's latest work, unless that has been approved."""
-    since = stage.approved_revision.number if stage.approved_revision else 0
-    written = stage.revisions.filter(number__gt=since, job__isnull=False).select_related("model__endpoint")
-    return {"written": written.defer("data").last()}
+    written = stage.revisions.filter(number__gt=stage.approved_number, job__isnull=False)
+    return written.select_related("model__endpoint").defer("data").last()
 
 
 def _ease(sheet: Sheet) -> dict[str, Any]:
@@ -189,8 +189,8 @@ def keep(request: ProjectRequest, character_id: UUID, slug: str) -> HttpResponse
 @allow(Role.REVIEWER)
 @require_POST
 def attend(request: ProjectRequest, character_id: UUID, slug: str) -> HttpResponse:
-    stage, milliseconds = _stage(request, character_id, slug), request.POST.get("active", "")
-    seconds = int(milliseconds) / 1000 if milliseconds.isdecimal() and len(milliseconds) < 10 else 0
+    stage = _stage(request, character_id, slug)
+    seconds = (whole_number(request.POST.get("active", "")) or 0) / 1000
     note_attention(stage=stage, user=request.user, active_seconds=seconds, is_open="leaving" not in request.POST)
     colleagues = open_now().filter(stage=stage).exclude(user=request.user)
     return JsonResponse(

@@ -93,7 +93,6 @@ class Writing(ModelTask):
         max_tokens: int,
         answer_format: AnswerFormat | None = None,
         instruction: str = "",
-        temperature: float = 0.7,
     ) -> Reply:
         """The profile comes first and never varies, so that an endpoint can cache it."""
         wishes = "\n".join(f"- {each}" for each in [*self.job.arguments["instructions"], instruction] if each)
@@ -107,7 +106,7 @@ class Writing(ModelTask):
             messages,
             max_tokens=min(max_tokens, self.model.context_tokens // 2),
             answer_format=answer_format,
-            parameters={"temperature": temperature},
+            parameters={"temperature": 0.7},
         )
 
     def sent_back(self, passage: Passage) -> str:
@@ -129,7 +128,7 @@ class Writing(ModelTask):
 
     def progress(self, pieces: Mapping[str, Made]) -> dict[str, Any]:
         """Fields of the revision that say how far the stage has come."""
-        return self.job.arguments.get("progress", {})
+        return {}
 
     def make_revision(self, stage: Stage, **more: Any) -> Revision:
         pieces = self.pieces()

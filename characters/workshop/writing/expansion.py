@@ -12,13 +12,14 @@ from characters.workshop.passages import Passage, dump, load, paragraph, replace
 from characters.workshop.writing.base import Made, Writing, unusable
 from characters.workshop.writing.prose import paragraphs_in, tokens_for
 from characters.workshop.writing.scoring import LOWEST_SCORE, choose_paragraph, cosine, score_paragraphs
-from characters.workshop.writing.wording import PROMPTS, TEXT, describe, one_line, texts
+from characters.workshop.writing.wording import PROMPTS, TEXT, describe, texts
 from simulacra_site.accounts.models import User
 from simulacra_site.jobs.models import Item, Job
 from simulacra_site.llm.answers import AnswerFormat, Reply, object_schema
 from simulacra_site.llm.defaults import default_embedding_model
 from simulacra_site.llm.models import LanguageModel
-from simulacra_site.llm.prompts import Message, Part, estimate_tokens, fill, message
+from simulacra_site.llm.prompts import Part, estimate_tokens, fill, message
+from simulacra_site.text import one_line
 
 # Fifty rounds of this reach the published 10,000 to 13,000 words.
 WORDS_A_ROUND = 220
@@ -235,11 +236,10 @@ class Expansion(Writing):
 
     async def _ask_plainly(self, item: Item, step: str, *parts: str | Part, max_tokens: int, **more: Any) -> Reply:
         """Without the profile or the reviewers' instructions, which a summary has no use for."""
-        messages: list[Message] = [message("user", *parts)]
         return await self.client(item, subjects=[self.stage.draft_id]).chat(
             step,
             self.model,
-            messages,
+            [message("user", *parts)],
             max_tokens=min(max_tokens, self.model.context_tokens // 2),
             parameters={"temperature": 0.2},
             **more,

@@ -9,10 +9,11 @@ from characters.questions import needs_story
 from characters.workshop.passages import Passage, by_id, new_id, sources_of
 from characters.workshop.shapes import Kind, fault_in, read_question
 from characters.workshop.writing.base import Made, Writing, made, unusable
-from characters.workshop.writing.wording import PROMPTS, TEXT, one_line, texts
+from characters.workshop.writing.wording import PROMPTS, TEXT, texts
 from simulacra_site.jobs.models import Item
 from simulacra_site.llm.answers import AnswerFormat, object_schema
 from simulacra_site.llm.prompts import Part, fill
+from simulacra_site.text import one_line
 
 OF_EACH_KIND = 5
 WRONG_OPTIONS = 3

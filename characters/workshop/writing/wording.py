@@ -17,7 +17,3 @@ def describe(profile: Profile) -> str:
 
 def texts(count: int) -> dict[str, Any]:
     return {"type": "array", "items": TEXT, "minItems": count, "maxItems": count}
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -21,7 +21,7 @@ from simulacra_site.jobs.models import Job
 from simulacra_site.pages.templatetags.pages import dollars
 from simulacra_site.privacy.bank import cohorts, grants
 from simulacra_site.privacy.bank.models import SMALLEST_GROUP, Access, Bank, Request, Tier
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, split_paragraphs
 
 MOST_QUESTIONS = 30
 MOST_PROPOSALS = 10
@@ -46,7 +46,7 @@ def offered_by(bank: Bank) -> dict[str, str]:
 
 def read_questions(text: str, *, tier: int) -> Questionnaire:
     """A blank line parts the questions. The lines under a question are its options."""
-    blocks = [block.strip().split("\n") for block in re.split(r"\n\s*\n", clean_text(text)) if block.strip()]
+    blocks = [block.split("\n") for block in split_paragraphs(clean_text(text))]
     if len(blocks) > MOST_QUESTIONS:
         raise UserError(f"That is {len(blocks)} questions, and a request holds {MOST_QUESTIONS}.")
     items = []

@@ -51,18 +51,9 @@ def _individual(request: Request, run: Run) -> list[Section]:
         rows[item.position, item.text].append([Cell(name), Cell(answer), Cell(response.get_outcome_display())])
     has_left = run.materials.get("withdrawn") or run.items.exclude(subject__in=shown).exists()
     warning = "Someone who was asked has since paused or left. Their answers are gone from here; delete your copies."
-    sections = [
-        Section(
-            text,
-            tables=[
-                Table(
-                    f"question-{position + 1}",
-                    "Each agent's answer.",
-                    ["Agent", "Answer", "Outcome"],
-                    sorted(own, key=lambda row: row[0].text),
-                )
-            ],
-        )
-        for (position, text), own in sorted(rows.items())
-    ]
+    sections = []
+    for (position, text), own in sorted(rows.items()):
+        own.sort(key=lambda row: row[0].text)
+        table = Table(f"question-{position + 1}", "Each agent's answer.", ["Agent", "Answer", "Outcome"], own)
+        sections.append(Section(text, tables=[table]))
     return [Section("Not everyone is shown", warnings=[warning]), *sections] if has_left else sections

@@ -1,5 +1,6 @@
 """Inviting people, and looking after one person's interview."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -43,10 +44,8 @@ def invite(request: ProjectRequest, round_id: UUID) -> HttpResponse:
             if file := given.get("file"):
                 people, notes = read_invitees(file.read(MOST_BYTES + 1), file.name)
             else:
-                people, notes = (
-                    [invitations.Invitee(**{name: tidy(text) for name, text in given.items()}, demographics={})],
-                    [],
-                )
+                typed: dict[str, Any] = {name: tidy(text) for name, text in given.items()}
+                people, notes = [invitations.Invitee(**typed)], []
             _invite(request, round, people, notes, mail=mail)
         except UserError as error:
             form.add_error(None, str(error))
