@@ -128,7 +128,7 @@ def researching(url: str, user: Any, version: Any, job: Any) -> list[Callable[[C
     model.reply = reply
     where = Endpoint.objects.create(base_url=model.url)
     setup = Setup("prompt", LanguageModel.objects.create(endpoint=where, kind="chat", name="a", context_tokens=128_000))
-    address = start_conversation(project=job.project, version=version, setups=[setup], by=user).get_absolute_url()
+    address = start_conversation(project=job.project, who=version, setups=[setup], by=user).get_absolute_url()
     signing_in, client = Client(), visitor(url)
     signing_in.force_login(user)
     client.cookies.set(settings.SESSION_COOKIE_NAME, signing_in.cookies[settings.SESSION_COOKIE_NAME].value)

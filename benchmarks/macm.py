@@ -77,7 +77,7 @@ def main(folder: str) -> None:
         def converse(method: str, turns: int) -> list[tuple[int, int, int]]:
             """For each turn: chat calls in a row, prompt characters up to the reply, and those with what follows it."""
             setups = [Setup(method, default_chat_model())]
-            conversation = start_conversation(project=project, by=user, version=mary, setups=setups)
+            conversation = start_conversation(project=project, by=user, who=mary, setups=setups)
             figures = []
             for turn, text in zip(range(turns), itertools.cycle(MESSAGES)):
                 stand_in.spans, model.requests, stand_in.latency = [], [], 0.3 if turn < 10 else 0

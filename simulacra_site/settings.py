@@ -83,7 +83,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simulacra_site.accounts.access.AccessMiddleware",
     "simulacra_site.pages.failures.UserErrorMiddleware",
-    "simulacra_site.privacy.exports.PrivacyMiddleware",
+    "simulacra_site.privacy.middleware.PrivacyMiddleware",
 ]
 
 ROOT_URLCONF = "simulacra_site.urls"

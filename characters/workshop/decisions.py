@@ -5,7 +5,8 @@ from django.db import transaction
 from characters.workshop.marks import CHANGING, WHOLE, Entry, keep_marks, marks_of, save_marks
 from characters.workshop.models import Mark, Revision
 from characters.workshop.passages import by_id, differ
-from characters.workshop.reviews import approve, send_back, under_review
+from characters.workshop.reviews import approve, under_review
+from characters.workshop.sending_back import send_back
 from characters.workshop.stages import faults_in, lock
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError

@@ -41,7 +41,7 @@ def ask(
         version, method = (people[0], method or "interview") if people else (versions[0], method or "macm")
         setup = Setup(method_named(method).name, find_chat_model(model) if model else default_chat_model())
         with workers_running():
-            conversation = start_conversation(project=opened, by=user, version=version, setups=[setup])
+            conversation = start_conversation(project=opened, by=user, who=version, setups=[setup])
             for text in messages:
                 job = say(conversation=conversation, text=text, by=user)
                 follow(job, quiet=True)

@@ -12,20 +12,18 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from characters.interviews.access import replace_link, token_of
 from characters.interviews.models import Participant
 from simulacra_site.accounts.access import ProjectRequest, allow, even_if_archived
-from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, Role
 from simulacra_site.llm.models import Endpoint
 from simulacra_site.pages.forms import submitted
 from simulacra_site.privacy import choices, withdrawal
 from simulacra_site.privacy.fields import EndpointsField, PeopleForm, recorded_for
-from simulacra_site.privacy.models import Export, Release, Withdrawal
-from simulacra_site.privacy.uses import awaiting_release, uses_of
+from simulacra_site.privacy.models import Export, Withdrawal
+from simulacra_site.privacy.uses import awaiting_release, release, uses_of
 from simulacra_site.text import clean_text, counted
 
 PEOPLE_SHOWN = 10
@@ -125,15 +123,12 @@ def _act(request: ProjectRequest, participant: Participant, form: WithdrawalForm
         withdrawal.set_paused(participant=participant, paused="pause" in request.POST, by=request.user)
         return f"{participant} is {'paused' if 'pause' in request.POST else 'active again'}."
     if submitted(request, "release"):
-        ticked = [each for each in awaiting_release(participant) if str(each.pk) in request.POST.getlist("reply")]
-        released = [Release(utterance=each, released_by=request.user) for each in ticked]
-        Release.objects.bulk_create(released, ignore_conflicts=True)
-        return f"Released {counted(len(ticked), 'reply', 'replies')} to their page."
+        released = release(participant=participant, replies=request.POST.getlist("reply"), by=request.user)
+        return f"Released {counted(released, 'reply', 'replies')} to their page."
     if submitted(request, "link"):
         replace_link(participant, by=request.user)
         return "The old link no longer works. Send them the new one."
     if submitted(request, "settle"):
-        if Withdrawal.objects.filter(participant=participant).update(exports_settled_at=timezone.now()):
-            record_event("exports dealt with", project=request.project, actor=request.user, target=participant.pk)
+        withdrawal.settle_exports(participant=participant, by=request.user)
         return "The exports are marked as dealt with."
     return ""

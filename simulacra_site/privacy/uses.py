@@ -12,8 +12,9 @@ from experiments.matches.models import Match, Move, RepeatedGame
 from experiments.matches.telling import NOT_ASKED
 from experiments.models import Run, Trial
 from experiments.trials import stimulus_of
-from simulacra_site.accounts.models import Event
+from simulacra_site.accounts.models import Event, User
 from simulacra_site.llm.models import Call
+from simulacra_site.privacy.models import Release
 from simulacra_site.privacy.runs import runs_compared_with, runs_of
 from simulacra_site.text import counted
 from simulation.models import Conversation, Utterance
@@ -148,7 +149,8 @@ def replies_of(participant: Participant, conversation: Conversation) -> list[tup
 
     Once another person's agent has spoken, both the moderator and their own agent may repeat it in any words.
     """
-    others = set(others_among(participant, conversation.subjects).values_list("pk", flat=True))
+    people = Participant.objects.filter(pk__in=conversation.subjects)
+    others = set(people.values_list("pk", flat=True)) - {participant.pk}
     spoken = Utterance.objects.filter(turn__conversation=conversation).select_related("turn", "release")
     spoken = spoken.select_related("speaker__agent").order_by("turn__number", "speaker__position", "created_at")
     replies, has_heard = [], False
@@ -164,8 +166,11 @@ def awaiting_release(participant: Participant) -> list[Utterance]:
     return [utterance for each in groups for utterance, waits in replies_of(participant, each) if waits]
 
 
-def others_among(participant: Participant, subjects: Sequence[UUID]) -> QuerySet[Participant]:
-    return Participant.objects.filter(pk__in=subjects).exclude(pk=participant.pk)
+def release(*, participant: Participant, replies: Sequence[str], by: User) -> int:
+    """`replies` are ids. Returns how many of them were waiting."""
+    ticked = [each for each in awaiting_release(participant) if str(each.pk) in replies]
+    Release.objects.bulk_create([Release(utterance=each, released_by=by) for each in ticked], ignore_conflicts=True)
+    return len(ticked)
 
 
 def _spoken(utterance: Utterance) -> Line:

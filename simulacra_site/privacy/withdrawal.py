@@ -62,6 +62,12 @@ def withdraw(*, participant: Participant, by: User | None = None) -> Withdrawal:
     return withdrawal
 
 
+def settle_exports(*, participant: Participant, by: User) -> None:
+    """A researcher has dealt with the files that still hold someone who withdrew."""
+    if Withdrawal.objects.filter(participant=participant).update(exports_settled_at=timezone.now()):
+        record_event("exports dealt with", project=participant.project, actor=by, target=participant.pk)
+
+
 def reapply_withdrawals() -> list[Participant]:
     """After a restore, withdraws again everyone in the register. Returns those who had come back."""
     known = Participant.objects.filter(pk__in=registered())

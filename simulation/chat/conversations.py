@@ -34,19 +34,19 @@ def start_chosen(
 ) -> Conversation:
     """A conversation with one, or a focus group of several."""
     if len(chosen) == 1:
-        return start_conversation(project=project, by=by, version=chosen[0], setups=setups)
+        return start_conversation(project=project, by=by, who=chosen[0], setups=setups)
     if not chosen:
         raise UserError("Choose at least one character or participant.")
     if len(setups) > 1 or not topic:
         raise UserError("Several speakers make a focus group, which needs a topic, one method and one model.")
-    return start_group(project=project, by=by, versions=chosen, setup=setups[0], topic=topic)
+    return start_group(project=project, by=by, who=chosen, setup=setups[0], topic=topic)
 
 
 def start_conversation(
     *,
     project: Project,
     by: User,
-    version: CharacterVersion | Participant | Subject,
+    who: CharacterVersion | Participant | Subject,
     setups: Sequence[Setup],
     instructions: str = "",
 ) -> Conversation:
@@ -57,21 +57,21 @@ def start_conversation(
     names_differ = len({model.name for model in used}) == len(used)
     names = {model: model.name if names_differ else model.label for model in used}
     labels = [setup.method if len(used) == 1 else f"{setup.method} · {names[setup.model]}"[:500] for setup in setups]
-    subject = version if isinstance(version, Subject) else subjects_of([version])[0]
+    subject = who if isinstance(who, Subject) else subjects_of([who])[0]
     title = f"{subject.name} ({', '.join(labels)})"[:300]
     conversation = Conversation(project=project, started_by=by, title=title, instructions=instructions)
     return _seat(conversation, [(subject, setup, label) for setup, label in zip(setups, labels, strict=True)])
 
 
 def start_group(
-    *, project: Project, by: User, versions: Sequence[CharacterVersion | Participant], setup: Setup, topic: str
+    *, project: Project, by: User, who: Sequence[CharacterVersion | Participant], setup: Setup, topic: str
 ) -> Conversation:
-    if not 2 <= len(versions) <= LARGEST_GROUP:
+    if not 2 <= len(who) <= LARGEST_GROUP:
         raise UserError(f"A focus group has from 2 to {LARGEST_GROUP} characters or people.")
     topic = checked_message(topic)
     title = " ".join(topic.split())[:300]
     conversation = Conversation(project=project, started_by=by, kind=Conversation.Kind.GROUP, title=title, topic=topic)
-    return _seat(conversation, [(subject, setup, subject.name) for subject in subjects_of(versions)])
+    return _seat(conversation, [(subject, setup, subject.name) for subject in subjects_of(who)])
 
 
 @transaction.atomic

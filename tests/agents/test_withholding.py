@@ -84,7 +84,7 @@ def test_maximal_withholds_a_demographic_fact_that_is_the_answer(project, resear
     make_answer(person, "polviews", "<<answer>>", question="Left or right?")
     setup = Setup("maximal", default_chat_model())
     for text in ("Left or right?", "Lovely day."):
-        chat = start_conversation(project=project, by=researcher, version=person, setups=[setup])
+        chat = start_conversation(project=project, by=researcher, who=person, setups=[setup])
         say(conversation=chat, text=text, by=researcher)
         finish_jobs()
 

@@ -94,7 +94,7 @@ def _workshop(project, researcher, reviewer, model):
 def _chat(project, researcher, character):
     save_prompt_set(project=project, name="Ours", texts={}, by=researcher)
     setups = [Setup("macm", default_chat_model())]
-    conversation = conversations.start_conversation(project=project, by=researcher, version=character, setups=setups)
+    conversation = conversations.start_conversation(project=project, by=researcher, who=character, setups=setups)
     for text in ("What did your first wage buy?", "Did you learn to play it?"):
         conversations.say(conversation=conversation, text=text, by=researcher)
         finish_jobs()

@@ -44,8 +44,8 @@ def start_run(researcher, *people, method="interview", **options):
 def start_chat(researcher, *people):
     setup, common = Setup("interview", default_chat_model()), {"project": people[0].project, "by": researcher}
     if len(people) == 1:
-        return conversations.start_conversation(version=people[0], setups=[setup], **common)
-    return conversations.start_group(versions=people, setup=setup, topic="Childhood", **common)
+        return conversations.start_conversation(who=people[0], setups=[setup], **common)
+    return conversations.start_group(who=people, setup=setup, topic="Childhood", **common)
 
 
 def chat(researcher, *people, text="Where are you from?"):

@@ -16,7 +16,7 @@ def version(project):
 def start(project, researcher, version, fake_model):
     def start(*methods, version=version, **choices):
         setups = [Setup(method, default_chat_model(), **choices) for method in methods]
-        return start_conversation(project=project, by=researcher, version=version, setups=setups)
+        return start_conversation(project=project, by=researcher, who=version, setups=setups)
 
     return start
 

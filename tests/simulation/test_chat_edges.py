@@ -20,7 +20,7 @@ from tests.fake_model import error
 def group(project, researcher, version, fake_model):
     def group(topic):
         versions, setup = [version, make_version(project, "Piet Larkin")], Setup("prompt", default_chat_model())
-        return start_group(project=project, by=researcher, versions=versions, setup=setup, topic=topic)
+        return start_group(project=project, by=researcher, who=versions, setup=setup, topic=topic)
 
     return group
 
@@ -68,7 +68,7 @@ def test_models_of_one_name_are_told_apart_side_by_side(project, researcher, ver
     second = LanguageModel.objects.create(endpoint=elsewhere, kind="chat", name=first.name, context_tokens=8192)
 
     setups = [Setup("prompt", first), Setup("prompt", second)]
-    conversation = start_conversation(project=project, by=researcher, version=version, setups=setups)
+    conversation = start_conversation(project=project, by=researcher, who=version, setups=setups)
 
     assert [each.label for each in conversation.speakers.all()] == [
         f"prompt · {each.label}" for each in (first, second)

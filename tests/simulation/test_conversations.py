@@ -83,7 +83,7 @@ def test_in_a_group_each_hears_the_others_and_keeps_its_own_memories(project, re
     fake_model.reply = lambda request: "Odile speaks." if "You are Odile" in prompt_of(request) else "Piet speaks."
     versions = [version, make_version(project, "Piet Larkin")]
     group = start_group(
-        project=project, by=researcher, versions=versions, setup=Setup("macm", default_chat_model()), topic="Ferries"
+        project=project, by=researcher, who=versions, setup=Setup("macm", default_chat_model()), topic="Ferries"
     )
 
     talk(group, "Who starts?", "")
@@ -106,7 +106,7 @@ def test_long_speeches_do_not_crowd_the_question_out_of_a_group_members_memory(
     fake_model.reply = lambda request: "On and on. " * 100
     versions = [version, make_version(project, "Piet Larkin"), make_version(project, "Wren Abara")]
     setup = Setup("macm", default_chat_model())
-    group = start_group(project=project, by=researcher, versions=versions, setup=setup, topic="Ferries")
+    group = start_group(project=project, by=researcher, who=versions, setup=setup, topic="Ferries")
 
     talk(group, "Who starts?", "And the tolls?")
 

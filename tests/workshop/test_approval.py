@@ -6,7 +6,8 @@ from django.db import IntegrityError, connection, transaction
 from characters.workshop.drafts import set_aside
 from characters.workshop.models import Review, Revision, Stage
 from characters.workshop.provenance import provenance_of
-from characters.workshop.reviews import OwnEdit, approve, restore, send_back, set_policy
+from characters.workshop.reviews import OwnEdit, approve, restore, set_policy
+from characters.workshop.sending_back import send_back
 from characters.workshop.shapes import Kind
 from characters.workshop.stages import StaleRevision
 from simulacra_site.errors import UserError

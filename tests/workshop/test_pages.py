@@ -12,7 +12,8 @@ from characters.workshop.drafts import draw_candidates, draw_character, take_can
 from characters.workshop.inbox import waiting_for_review
 from characters.workshop.models import Attention, Draft, Revision
 from characters.workshop.pool_versions import current_pools
-from characters.workshop.reviews import approve, send_back
+from characters.workshop.reviews import approve
+from characters.workshop.sending_back import send_back
 from characters.workshop.shapes import Kind
 from simulacra_site.accounts.models import Project, Sighting
 from tests.factories import finish_jobs, make_user, make_version

@@ -5,7 +5,8 @@ import pytest
 from characters.workshop.amendments import add_experience
 from characters.workshop.decisions import send_back_with_marks
 from characters.workshop.models import Stage
-from characters.workshop.reviews import approve, restore, send_back, take_over
+from characters.workshop.reviews import approve, restore, take_over
+from characters.workshop.sending_back import send_back
 from characters.workshop.shapes import Kind
 from characters.workshop.writing.critique import start_model_checks
 from simulacra_site.errors import UserError

@@ -8,7 +8,8 @@ from characters.workshop.decisions import leave_out_unusable, send_back_with_mar
 from characters.workshop.drafts import set_rounds
 from characters.workshop.flags import flags_on
 from characters.workshop.inbox import waiting_for_review
-from characters.workshop.reviews import approve, send_back, set_policy, take_over
+from characters.workshop.reviews import approve, set_policy, take_over
+from characters.workshop.sending_back import send_back
 from characters.workshop.shapes import Kind
 from characters.workshop.stages import Material
 from characters.workshop.writing import scoring

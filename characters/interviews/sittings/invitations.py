@@ -15,6 +15,7 @@ from characters.interviews.access import token_of
 from characters.interviews.models import Participant
 from characters.interviews.participants import enrol, hold, refuse_withdrawn_codes
 from characters.interviews.sittings.models import Round, Sitting
+from characters.interviews.sittings.quotas import obstacle
 from simulacra_site.accounts.mail import mail_is_set_up, send_mail
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
@@ -101,6 +102,12 @@ def mail_links(round: Round, sittings: Sequence[Sitting], *, by: User) -> Job | 
         return None
     title, arguments = "Invitations to an interview", {"round": str(round.pk)}
     return start_job(MailLinks, project=round.project, title=title, keys=keys, started_by=by, arguments=arguments)
+
+
+def remind(round: Round, *, by: User) -> Job | None:
+    """Everyone who could still take part."""
+    waiting = round.sittings.filter(finished_at=None, declined_at=None, participant__state=Participant.State.ACTIVE)
+    return mail_links(round, [each for each in waiting.select_related("participant") if not obstacle(each)], by=by)
 
 
 def failed_mailings(round: Round) -> list[Job]:

@@ -114,7 +114,7 @@ def _begun(token: Token, asked: Asked) -> Conversation:
     return start_conversation(
         project=token.project,
         by=token.user,
-        version=asked.subject,
+        who=asked.subject,
         setups=[asked.setup],
         instructions=asked.instructions,
     )

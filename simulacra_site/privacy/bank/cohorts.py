@@ -5,12 +5,15 @@ is any total of figures, or any difference between two reports, which therefore 
 """
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+
+from django.db import transaction
 
 from characters.interviews.demographics import CORE, core_facts, plain_name
 from characters.interviews.models import Participant
 from experiments.casting import consent_refusals
+from simulacra_site.privacy.bank.grants import locked
 from simulacra_site.privacy.bank.models import SMALLEST_GROUP, Bank, Cohort, Member, Tier
 from simulacra_site.privacy.choices import with_bank_tier
 from simulation.agents import Setup
@@ -83,3 +86,17 @@ def reached(bank: Bank, people: dict[Participant, int], tier: int) -> list[Parti
         if len(members) == cohort.size and not 0 < private < SMALLEST_GROUP:
             asked += members
     return sorted(asked, key=lambda each: each.number)
+
+
+@transaction.atomic
+def reach_by_tier(bank: Bank) -> list[tuple[str, int, int]]:
+    """For each tier, how many agreed to it and how many a request would reach. Cohorts formed here are not kept."""
+    agreed = Counter(with_bank_tier(bank.project.participants.all()).values_list("bank_tier", flat=True))  # type: ignore[misc]
+    people = available(locked(bank))
+    form_cohorts(bank, people)
+    rows = [
+        (tier.label, sum(agreed[each] for each in Tier if each >= tier), len(reached(bank, people, tier)))
+        for tier in Tier
+    ]
+    transaction.set_rollback(True)
+    return rows

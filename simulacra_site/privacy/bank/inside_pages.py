@@ -1,6 +1,5 @@
 """The lab's side of the bank. Administrators set it up and grant access; researchers review questions."""
 
-from collections import Counter
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -20,8 +19,8 @@ from simulacra_site.errors import UserError
 from simulacra_site.pages.forms import submitted
 from simulacra_site.privacy.bank import asking, cohorts, grants
 from simulacra_site.privacy.bank.forms import BankForm, ConsentForm, GrantForm, NoteForm
-from simulacra_site.privacy.bank.models import Access, Bank, Request, Tier
-from simulacra_site.privacy.choices import record_bank_consent, with_bank_tier
+from simulacra_site.privacy.bank.models import Access, Bank, Request
+from simulacra_site.privacy.choices import record_bank_consent
 from simulacra_site.privacy.fields import recorded_for
 
 USUAL_GRANT = timedelta(days=180)
@@ -38,26 +37,12 @@ def index(request: ProjectRequest) -> HttpResponse:
         context = {
             "bank": bank,
             "address": site.BASE_URL + bank.get_absolute_url(),
-            "tiers": _reach(bank),
+            "tiers": cohorts.reach_by_tier(bank),
             "accesses": [(each, grants.spent(each)) for each in bank.accesses.all()],
             "proposed": requests.filter(status=Request.Status.PROPOSED),
             "requests": requests.exclude(status=Request.Status.PROPOSED)[:REQUESTS_SHOWN],
         }
     return render(request, "bank/index.html", context)
-
-
-@transaction.atomic
-def _reach(bank: Bank) -> list[tuple[str, int, int]]:
-    """For each tier, how many agreed to it and how many a request would reach. The cohorts formed here are not kept."""
-    agreed = Counter(with_bank_tier(bank.project.participants.all()).values_list("bank_tier", flat=True))  # type: ignore[misc]
-    people = cohorts.available(grants.locked(bank))
-    cohorts.form_cohorts(bank, people)
-    rows = [
-        (tier.label, sum(agreed[each] for each in Tier if each >= tier), len(cohorts.reached(bank, people, tier)))
-        for tier in Tier
-    ]
-    transaction.set_rollback(True)
-    return rows
 
 
 @administrators_here

@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from characters.interviews.sittings.board import STAGES, staged, strata_of, with_progress
 from characters.interviews.sittings.forms import MODEL_FIELDS, QuotaForms, RoundForm
-from characters.interviews.sittings.invitations import failed_mailings, link_of, mail_links
+from characters.interviews.sittings.invitations import failed_mailings, link_of, remind
 from characters.interviews.sittings.models import Mishap, Round
-from characters.interviews.sittings.quotas import obstacle, set_quotas
+from characters.interviews.sittings.quotas import set_quotas
 from characters.interviews.sittings.rounds import save_round, set_open
 from characters.interviews.sittings.scripts import latest_scripts
 from simulacra_site.accounts.access import ProjectRequest, allow
@@ -101,9 +101,7 @@ def board(request: ProjectRequest, round_id: UUID) -> HttpResponse:
 
 def _act(request: ProjectRequest, round: Round) -> None:
     if "remind" in request.POST:
-        waiting = round.sittings.filter(finished_at=None, declined_at=None, participant__state="active")
-        able = [sitting for sitting in waiting.select_related("participant") if not obstacle(sitting)]
-        job = mail_links(round, able, by=request.user)
+        job = remind(round, by=request.user)
         messages.success(request, f"Sending {counted(job.total if job else 0, 'message')}.")
     elif "open" in request.POST or "close" in request.POST:
         set_open(round, is_open="open" in request.POST)
