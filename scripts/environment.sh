@@ -39,10 +39,8 @@ $(uv_from_its_installer 2>&1)" && find_uv && return 0
 install_packages() {
     find_uv || get_uv
     bin="$root/.venv/bin"
-    if [ -x "$bin/simulacra" ]; then
-        set -- --quiet "$@"
-    fi
-    (unset VIRTUAL_ENV UV_PROJECT_ENVIRONMENT && "$uv" sync --project "$root" --frozen --inexact "$@" >&2) ||
+    [ -x "$bin/simulacra" ] || echo "Installing Simulacra's packages into $root/.venv (first start only)…" >&2
+    (unset VIRTUAL_ENV UV_PROJECT_ENVIRONMENT && "$uv" sync --quiet --project "$root" --frozen --inexact "$@" >&2) ||
         fail "Could not install Simulacra's packages into $root/.venv. Check the network and the disk, and try again."
 }
 
