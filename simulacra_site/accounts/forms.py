@@ -33,6 +33,11 @@ class ForgottenForm(forms.Form):
 
 
 class ChangePasswordForm(PasswordChangeForm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # It is not the first form on its page.
+        del self.fields["old_password"].widget.attrs["autofocus"]
+
     def clean_old_password(self) -> str:
         with _guessing_for(str(self.user.get_username() or self.user.pk)):
             return super().clean_old_password()

@@ -66,7 +66,8 @@ def _sentence(
         lead = f"The highest {name} {kind} is that of {best}:" if len(own) > 1 else f"Under {best}, {name} {kind} is"
         sentence = f"{lead} {said(own[best])}, over {counted(own[best].n, 'person', 'people')}."
         if rest and not _is_ahead(*(getattr(comparison.by_person(kind, each), name) for each in (best, rest[0]))):
-            sentence += f" Its lead over {rest[0]} could be chance."
+            is_level = own[best].value == own[rest[0]].value
+            sentence += f" That of {rest[0]} is the same." if is_level else f" Its lead over {rest[0]} could be chance."
         if name == "raw":
             sentence += " It cannot be normalised: nobody has a self-agreement to divide by."
         else:
