@@ -25,6 +25,7 @@ from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
 from simulacra_site.errors import UserError
 from simulacra_site.pages.forms import submitted
+from simulacra_site.text import whole_number
 from simulation.forms import SetupForm
 from simulation.methods.registry import METHODS
 from simulation.models import Agent
@@ -174,8 +175,7 @@ def _starting_point(request: ProjectRequest, instrument: Instrument) -> tuple[di
         initial["methods"] = request.GET["methods"].split(",")
     if preset := PRESETS.get(request.GET.get("preset", "")):
         return {**initial, "name": preset.title, "methods": preset.methods, "repeats": preset.repeats}, preset.options
-    like = request.GET.get("like", "")
-    run = request.project.runs.filter(number=int(like)).first() if like.isdecimal() and len(like) < 10 else None
+    run = request.project.runs.filter(number=whole_number(request.GET.get("like", ""))).first()
     if run is None or run.instrument != instrument.name:
         asked = {name: value for name, value in request.GET.items() if name.startswith("option-")}
         return initial, {name.removeprefix("option-"): value for name, value in asked.items()}

@@ -1,14 +1,13 @@
 """A run's trials as plain values. Every figure follows from these alone, so an export can be checked."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from operator import attrgetter
 from statistics import fmean
 from sys import intern
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 from django.db.models import FilteredRelation, Func, Q, QuerySet, TextField
@@ -17,9 +16,9 @@ from django.db.models.functions import Cast
 from experiments.models import Condition, Item, Run, Trial
 from experiments.validation.people import People, as_text
 from simulacra_site.llm.models import Outcome
+from simulacra_site.stats.grouping import grouped
 
 BATCH = 5000
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,13 +106,6 @@ def lean_items(items: QuerySet[Item]) -> Iterator[Item]:
         yield Item.from_db(
             None, names, [None if text is None else read(text) for read, text in zip(own, row, strict=True)]
         )
-
-
-def grouped(observations: Iterable[Observation], key: Callable[[Observation], Key]) -> dict[Key, list[Observation]]:
-    groups = defaultdict(list)
-    for each in observations:
-        groups[key(each)].append(each)
-    return dict(groups)
 
 
 def item_means(observations: Iterable[Observation]) -> list[tuple[Item, float]]:

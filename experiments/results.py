@@ -8,10 +8,11 @@ from uuid import UUID
 from experiments.instruments.base import Instrument
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Condition, Run
-from experiments.observations import Observation, RunData, grouped, load_run_data
+from experiments.observations import Observation, RunData, load_run_data
 from experiments.validation.people import load_people
 from simulacra_site.llm.models import Outcome
 from simulacra_site.stats.comparisons import Comparison, paired_comparisons
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
 
 

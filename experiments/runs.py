@@ -10,6 +10,7 @@ from simulacra_site.accounts.models import Project
 from simulacra_site.errors import UserError
 from simulacra_site.llm.budget import check_budget_can_hold
 from simulacra_site.stats.intervals import Estimate
+from simulacra_site.text import whole_number
 from simulation.agents import models_of, ready_agents
 
 
@@ -19,7 +20,7 @@ def find_run(project: Project, name: str) -> Run:
     try:
         if name.lower() == "last":
             return runs.latest("number")
-        return runs.get(number=int(name)) if name.isdecimal() and len(name) < 10 else runs.get(pk=UUID(name))
+        return runs.get(number=number) if (number := whole_number(name)) else runs.get(pk=UUID(name))
     except (Run.DoesNotExist, ValueError):
         count = runs.count()
         known = f"Give a number from 1 to {count}, a run's id, or “last”." if count else "This project has no runs yet."

@@ -1,11 +1,9 @@
-"""The list of runs, a run's report, and the trials behind its figures."""
+"""The list of runs, and a run's page with its buttons."""
 
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,29 +11,23 @@ from django.views.decorators.http import require_POST
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.large_launches import launch_of, launches_under_way
 from experiments.launch_views import BudgetForm
-from experiments.models import Run, Score, Trial
-from experiments.paging import BySubject, in_order_of, shares_of
+from experiments.models import Run, Trial
+from experiments.reports.downloads import download
 from experiments.reports.on_page import sections_on_page
-from experiments.rescoring import rescoring_of
+from experiments.rescoring import rescore_or_job, rescoring_of
 from experiments.runs import check_prices
 from experiments.validation.preparing import report_or_job
+from experiments.validation.stored import report_for
 from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Role, Sighting
 from simulacra_site.jobs import control
-from simulation.inspection import inspection
+from simulacra_site.jobs.models import Job
 from simulation.methods.registry import METHODS
 from simulation.models import Agent
 from simulation.subjects import PERSON
 
 SECTIONS_A_PAGE = 40
-
-
-class TrialFilter(forms.Form):
-    condition = forms.CharField(required=False)
-    subject = forms.UUIDField(required=False)
-    outcome = forms.CharField(required=False)
-    tag = forms.CharField(required=False)
 
 
 def opened_run(request: ProjectRequest, run_id: UUID) -> Run:
@@ -82,82 +74,9 @@ def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
 
 
 @allow(Role.RESEARCHER)
-def trials(request: ProjectRequest, run_id: UUID) -> HttpResponse:
+def file(request: ProjectRequest, run_id: UUID, name: str) -> HttpResponse:
     run = opened_run(request, run_id)
-    instrument, form = INSTRUMENTS[run.instrument], TrialFilter(request.GET)
-    form.is_valid()
-    page = Paginator(filtered_trials(run, form.cleaned_data), 50).get_page(request.GET.get("page"))
-    if instrument.scorer:
-        # Questions and their answers tell of the character's life.
-        shown = [trial.item.subject for trial in page]
-        record_sightings(user=request.user, project=request.project, kind=Sighting.Kind.CHARACTER, targets=shown)
-    rows = [(trial, instrument.expected(trial.item)) for trial in page]
-    return render(
-        request,
-        "runs/trials.html",
-        {
-            "run": run,
-            "page": page,
-            "rows": rows,
-            "has_right_answers": any(expected for _, expected in rows),
-            "instrument": instrument,
-            "is_filtered": any(form.cleaned_data.values()),
-        },
-    )
-
-
-def _scored_trials(run: Run) -> QuerySet[Trial]:
-    score = Score.objects.filter(response=OuterRef("pk"), scorer=INSTRUMENTS[run.instrument].scorer).values("value")
-    return (
-        Trial.objects.filter(condition__run=run)
-        .select_related("condition", "response", "item")
-        .annotate(score=Subquery(score))
-    )
-
-
-def filtered_trials(run: Run, wanted: dict[str, object]) -> BySubject:
-    conditions = [each for each in run.conditions.all() if wanted.get("condition") in (None, "", each.label)]
-    lookups = {
-        "item__subject": wanted.get("subject"),
-        "item__tags__contains": wanted.get("tag") and [wanted["tag"]],
-    }
-    of_items = {name: value for name, value in lookups.items() if value}
-    # Naming the run as well lets the database start from its items.
-    matching = Q(condition__in=conditions, **of_items, **({"item__run": run} if of_items else {}))
-    if outcome := wanted.get("outcome"):
-        special = {"none": {"response__isnull": True}, "degraded": {"response__degraded": True}}
-        matching &= Q(**special.get(str(outcome), {"response__outcome": outcome}))
-
-    def rows_of(subjects: list[UUID]) -> QuerySet[Trial]:
-        own = _scored_trials(run).filter(matching, item__run=run, item__subject__in=subjects).defer("response__trace")
-        return own.order_by(
-            in_order_of("item__subject", subjects), "item__position", "condition__position", "repetition"
-        )
-
-    return BySubject(shares_of(Trial.objects.filter(matching)), rows_of)
-
-
-@allow(Role.RESEARCHER)
-def trial(request: ProjectRequest, run_id: UUID, trial_id: UUID) -> HttpResponse:
-    run = opened_run(request, run_id)
-    found = get_object_or_404(_scored_trials(run), pk=trial_id)
-    response = getattr(found, "response", None)
-    context = inspection(
-        found.agent,
-        response.trace if response else {},
-        job=run.job,
-        item=str(found.job_item),
-        step=f"{found.item.key}: " if found.item.series else "",
-        by=request.user,
-    )
-    context |= {
-        "run": run,
-        "trial": found,
-        "response": response,
-        "expected": INSTRUMENTS[run.instrument].expected(found.item),
-        "error": run.job.items.get(key=str(found.job_item)).error,
-    }
-    return render(request, "runs/trial.html", context)
+    return download(report_for(run, whole=True).sections, name, prefix=f"run-{run.number}")
 
 
 @allow(Role.RESEARCHER)
@@ -179,4 +98,13 @@ def budget(request: ProjectRequest, run_id: UUID) -> HttpResponse:
         messages.success(request, "The budget is saved.")
     else:
         messages.error(request, f"The budget was not changed. {form.errors['budget'][0]}")
+    return redirect(run)
+
+
+@allow(Role.RESEARCHER)
+@require_POST
+def rescore(request: ProjectRequest, run_id: UUID) -> HttpResponse:
+    run = opened_run(request, run_id)
+    if not isinstance(done := rescore_or_job(run=run, by=request.user), Job):
+        messages.success(request, str(done))
     return redirect(run)

@@ -9,13 +9,14 @@ from experiments.casting import what_was_asked
 from experiments.models import Run
 from experiments.reports.measures import measures_of
 from experiments.reports.report import report_of, unscored, withdrawal_warnings
-from experiments.reports.totals import SIGNIFICANT, difference_cells, differences_table, digits_of, unit_of
+from experiments.reports.totals import difference_cells, differences_table, digits_of, unit_of
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from experiments.results import ConditionResult, Results
 from simulacra_site.llm.models import Outcome
 from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure, interval
 from simulacra_site.stats.comparisons import Comparison, holm, paired_comparisons
+from simulacra_site.stats.intervals import SIGNIFICANT
 from simulacra_site.text import counted
 
 BySubject = Mapping[Any, float]

@@ -15,6 +15,7 @@ from matplotlib.font_manager import fontManager
 from experiments.reports.axes import axes_of
 from experiments.reports.shading import shading_of
 from experiments.reports.values import Chart, HeatMap, IntervalChart, PointChart
+from simulacra_site.text import printable
 
 WIDTH_INCHES = 6.5
 DOTS_PER_INCH = 300
@@ -63,8 +64,7 @@ def picture_of(chart: Chart, *, kind: str) -> bytes:
 
 
 def _label(text: str, width: int, lines: int = 3) -> str:
-    printable = "".join(each if each.isprintable() else " " for each in text)
-    return textwrap.fill(printable, width, max_lines=lines, placeholder="…")
+    return textwrap.fill(printable(text), width, max_lines=lines, placeholder="…")
 
 
 def _intervals(figure: Figure, chart: IntervalChart) -> None:

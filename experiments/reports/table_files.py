@@ -5,6 +5,7 @@ from typing import Any
 
 from experiments.reports.values import Table
 from simulacra_site.tables.writer import write_csv, write_xlsx
+from simulacra_site.text import one_line, printable
 
 _LATEX = str.maketrans(
     {
@@ -114,4 +115,4 @@ def _caption(table: Table, title: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return one_line(printable(text))

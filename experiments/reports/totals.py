@@ -8,10 +8,10 @@ from experiments.results import Figures, Results
 from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure, interval
 from simulacra_site.stats.comparisons import Comparison
+from simulacra_site.stats.intervals import SIGNIFICANT
 from simulacra_site.text import counted
 
 TIE = 1e-9
-SIGNIFICANT = 0.05
 
 
 def total_sections(results: Results) -> list[Section]:

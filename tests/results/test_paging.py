@@ -3,8 +3,7 @@
 from django.core.paginator import Paginator
 
 from experiments.models import Item, Trial
-from experiments.result_views import _paired_rows
-from experiments.views import filtered_trials
+from experiments.trial_lists import filtered_trials, paired_rows
 from tests.factories import make_version
 
 
@@ -18,7 +17,7 @@ def test_trials_and_pairs(run, versions, project):
     one, other = run(versions=[*versions, third]), run(versions=[versions[0], third], repeats=2, methods=["none"])
     order = ("item__subject_name", "item__subject", "item__position", "condition__position", "repetition")
     sides = [one.conditions.last(), other.conditions.get()]
-    pairs = _paired_rows(sides, Item.objects.all())
+    pairs = paired_rows(sides, Item.objects.all())
     keys = sides[1].trials.order_by(*order).values_list("item__subject", "item__position", "item__text", "repetition")
 
     for size in (4, 6, 7):

@@ -13,8 +13,9 @@ from experiments.models import Response, Run, Trial
 from experiments.reports.report import withdrawal_warnings
 from experiments.rescoring import require_scored
 from experiments.runs import summary_of
+from experiments.trial_lists import filtered_trials
 from experiments.validation.stored import report_for
-from experiments.views import filtered_trials, opened_run
+from experiments.views import opened_run
 from simulacra_site.accounts.history import record_sightings
 from simulacra_site.accounts.models import Sighting
 from simulacra_site.api.taking import note_taken
