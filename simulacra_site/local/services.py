@@ -24,17 +24,12 @@ COMMAND_STOP_SECONDS = 30
 
 
 @contextmanager
-def running_services(workspace: Workspace, *, models: bool = False, workers: bool = False) -> Iterator[None]:
-    """Start whatever is not up yet, restart what dies, and afterwards stop what no other command uses.
-
-    Workers need a migrated database: `running_site` sees to that.
-    """
+def running_services(workspace: Workspace, *, models: bool = False) -> Iterator[None]:
+    """Start whatever is not up yet, restart what dies, and afterwards stop what no other command uses."""
     with supervised(workspace) as supervisor:
         use_stores(supervisor)
         if models:
             use_models(supervisor, needed_models())
-        if workers:
-            use_workers(supervisor)
         yield
 
 

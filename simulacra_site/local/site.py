@@ -22,7 +22,7 @@ from simulacra_site.workspace import SETTINGS_MODULE, Workspace
 
 @contextmanager
 def running_site(workspace: Workspace, *, models: bool = False, workers: bool = False) -> Iterator[None]:
-    """As `running_services`, with Django set up and migrated. Import models inside the block."""
+    """With its services up, and Django set up and migrated. Import models inside the block."""
     with supervised_site(workspace) as supervisor:
         if models:
             use_models(supervisor, default_recipes(workspace))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from characters.interviews.review.vocabulary import everyday_words
-from simulacra_site.text import counted
+from simulacra_site.text import counted, first_few
 
 UNLABELLED = "unlabelled"
 _INTERVIEWER = re.compile(r"(?:interviewer|moderator|researcher|facilitator|question|int|iv|i|q)\W?\d*")
@@ -152,9 +152,7 @@ def joined(turns: Iterable[Turn]) -> list[Turn]:
 
 
 def quoted(labels: Iterable[str], most: int = 8) -> str:
-    distinct = list(dict.fromkeys(labels))
-    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
-    return ", ".join(f"“{each}”" for each in distinct[:most]) + more
+    return first_few([f"“{each}”" for each in dict.fromkeys(labels)], most)
 
 
 def _is_capitalised(label: str) -> bool:
