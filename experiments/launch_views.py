@@ -175,7 +175,7 @@ def _starting_point(request: ProjectRequest, instrument: Instrument) -> tuple[di
         initial["methods"] = request.GET["methods"].split(",")
     if preset := PRESETS.get(request.GET.get("preset", "")):
         return {**initial, "name": preset.title, "methods": preset.methods, "repeats": preset.repeats}, preset.options
-    run = request.project.runs.filter(number=whole_number(request.GET.get("like", ""))).first()
+    run = request.project.runs.filter(number=whole_number(request.GET.get("like", "")) or 0).first()
     if run is None or run.instrument != instrument.name:
         asked = {name: value for name, value in request.GET.items() if name.startswith("option-")}
         return initial, {name.removeprefix("option-"): value for name, value in asked.items()}
