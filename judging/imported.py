@@ -14,7 +14,7 @@ from judging.wording import OTHER_SOURCE
 from simulacra_site.accounts.models import User
 from simulacra_site.errors import UserError
 from simulacra_site.llm.models import Outcome
-from simulacra_site.tables.numbers import is_missing, tidy
+from simulacra_site.tables.numbers import is_missing_text, tidy
 from simulacra_site.tables.reader import Table, read_table
 from simulacra_site.text import clean_text, counted
 
@@ -97,8 +97,8 @@ def _read(table: Table, places: dict[Place, key.Answer]) -> dict[Place, str]:
     for (case_id, number), model in places.items():
         scenarios[case_id] |= {_plain(model.scenario_key): number, _plain(model.scenario): number}
 
-    texts: dict[tuple[UUID, int], str] = {}
-    rows: dict[tuple[UUID, int], int] = {}
+    texts: dict[Place, str] = {}
+    rows: dict[Place, int] = {}
     for row in table.rows:
         name, scenario, text = (clean_text(row.cells[column]).strip() for column in columns)
         where = f"{table.name}, row {row.number}"
@@ -110,12 +110,10 @@ def _read(table: Table, places: dict[Place, key.Answer]) -> dict[Place, str]:
             )
         if len(text) > LONGEST_ANSWER:
             raise UserError(f"{where}: the answer is over {LONGEST_ANSWER:,} characters, which is the limit.")
-        # R and Excel write NA or #N/A for no answer. A bare “...” or “?” may well be one.
-        if is_missing(text, among_numbers=False) and any(map(str.isalpha, text)):
-            text = ""
+        if is_missing_text(text):
+            continue
         place = case.pk, found
-        if text and texts.setdefault(place, text) != text:
+        if texts.setdefault(place, text) != text:
             raise UserError(f"{where}: {case} has another answer to that scenario in row {rows[place]}. Keep one.")
-        if text:
-            rows.setdefault(place, row.number)
+        rows.setdefault(place, row.number)
     return texts

@@ -10,7 +10,7 @@ from experiments.library.questionnaires import KINDS, MOST_ARMS, MOST_ITEMS, WIT
 from experiments.library.readers.cells import number_in
 from experiments.library.readers.questionnaires import values_in, with_codes
 from simulacra_site.errors import UserError
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, one_line
 
 _TEXTS = ("kind", "code", "text", "options", "values", "low", "high", "scale", "category")
 
@@ -45,14 +45,14 @@ class Card:
         kind = self.kind
         item = Question(kind=kind, text=self.text.strip(), arms=[arms[place] for place in self.arms])
         if kind != "passage":
-            item.code, item.category = _line(self.code), _line(self.category)
+            item.code, item.category = one_line(self.code), one_line(self.category)
         if kind in WITH_OPTIONS:
-            item.options = [_line(each) for each in self.options.split("\n") if each.strip()]
+            item.options = [one_line(each) for each in self.options.split("\n") if each.strip()]
             item.shuffled = self.shuffled and kind != "likert"
         if item.is_numeric:
-            item.scale, item.reversed = _line(self.scale), self.reversed
+            item.scale, item.reversed = one_line(self.scale), self.reversed
         try:
-            if kind == "likert":
+            if kind in WITH_OPTIONS:
                 item.values = values_in(self.values)
             elif kind == "number":
                 item.low, item.high = number_in(self.low), number_in(self.high)
@@ -106,7 +106,7 @@ class Editor:
 
     def checked(self) -> Questionnaire | None:
         """None if anything is wrong, which is then noted where it is."""
-        arms = list(map(_line, self.arms))
+        arms = list(map(one_line, self.arms))
         questionnaire = Questionnaire(arms=arms, items=with_codes([card.question(arms) for card in self.cards]))
         for index, problem in questionnaire.problems():
             (self if index is None else self.cards[index]).problems.append(problem)
@@ -148,10 +148,6 @@ class Editor:
         del self.arms[place]
         for card in self.cards:
             card.arms = [each - (each > place) for each in card.arms if each != place]
-
-
-def _line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _place(text: str) -> int:

@@ -22,6 +22,15 @@ class Kind(models.TextChoices):
     SCENARIOS = "scenarios", "set of scenarios"
 
 
+# For each kind that a run can ask: its instrument, and the option that names it.
+USED_BY = {
+    Kind.QUESTIONNAIRE.value: ("questionnaire", "questionnaire"),
+    Kind.INVENTORY.value: ("big-five", "inventory"),
+    Kind.TARGETS.value: ("big-five", "targets"),
+    Kind.SCENARIOS.value: ("scenarios", "scenario_set"),
+}
+
+
 class Entry(Record):
     project = models.ForeignKey(Project, models.PROTECT, related_name="library")
     kind = models.CharField(max_length=20, choices=Kind)

@@ -42,6 +42,7 @@ class Question(BaseModel):
     text: str
     options: list[str] = []
     # What each Likert option counts, with None for one that is off the scale. Empty for the usual: see `points`.
+    # A choice's are the codes that a file of answers gives for its options.
     values: list[float | None] = []
     low: float | None = None
     high: float | None = None

@@ -13,7 +13,7 @@ from experiments.validation.batteries import library_name
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, whole_number
 
 
 class SavedMeanwhile(UserError):
@@ -43,7 +43,7 @@ def find_version(project: Project, kind: str, handle: str) -> Version | None:
     """By name for the latest version, or as name@number."""
     handle, versions = _tidy(handle), versions_of(project, kind)
     name, _, number = handle.rpartition("@")
-    if name and number.isdecimal() and len(number) < 10:
+    if name and whole_number(number) is not None:
         return versions.filter(entry__name__iexact=name, number=int(number)).first()
     return versions.filter(entry__name__iexact=handle).first()
 
@@ -90,11 +90,19 @@ def save_edit(
         latest = entry.versions.latest("number")
         if latest.number != seen:
             raise SavedMeanwhile(latest)
-        answers = Answer.objects.filter(participant__project=project, instrument=library_name(entry.name))
-        if name != entry.name and answers.exists():
+        if name != entry.name and _is_put_to_people(entry):
             raise UserError(f"People’s answers are stored under “{entry.name}”, so it has to keep that name.")
         Entry.objects.filter(pk=entry.pk).update(name=name)
     return save_version(project=project, name=name, content=content, by=by)
+
+
+def _is_put_to_people(entry: Entry) -> bool:
+    """A survey goes on storing answers under the name that it began with."""
+    battery = library_name(entry.name)
+    return (
+        Answer.objects.filter(participant__project=entry.project_id, instrument=battery).exists()
+        or entry.project.surveys.filter(parts__battery=battery).exists()
+    )
 
 
 def set_archived(*, entry: Entry, archived: bool) -> None:

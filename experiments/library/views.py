@@ -19,7 +19,7 @@ from experiments.library.as_tables import table_of
 from experiments.library.content import Content, Inventory
 from experiments.library.editor import Editor
 from experiments.library.fields import LibraryOptions, VersionField, chosen_version
-from experiments.library.models import MOST_NAME_CHARACTERS, Entry, Kind, Version
+from experiments.library.models import MOST_NAME_CHARACTERS, USED_BY, Entry, Kind, Version
 from experiments.library.questionnaires import KINDS, Questionnaire
 from experiments.library.shelf import SavedMeanwhile, latest_versions, save_edit, set_archived
 from simulacra_site.accounts.access import ProjectRequest, allow
@@ -29,15 +29,7 @@ from simulacra_site.pages.forms import submitted
 from simulacra_site.stats.scales import cronbach_alpha
 from simulacra_site.tables import limits
 from simulacra_site.tables.writer import write_csv, write_xlsx
-from simulacra_site.text import clean_text
-
-# For each kind, the instrument that uses it and that instrument's option.
-USES = {
-    Kind.QUESTIONNAIRE.value: ("questionnaire", "questionnaire"),
-    Kind.INVENTORY.value: ("big-five", "inventory"),
-    Kind.TARGETS.value: ("big-five", "targets"),
-    Kind.SCENARIOS.value: ("scenarios", "scenario_set"),
-}
+from simulacra_site.text import clean_text, whole_number
 
 
 class ImportForm(LibraryOptions):
@@ -110,7 +102,7 @@ def _opened(request: ProjectRequest, entry_id: UUID) -> Version:
     entry, number = get_object_or_404(request.project.library, pk=entry_id), request.GET.get("version", "")
     if not number:
         return entry.versions.latest("number")
-    return get_object_or_404(entry.versions, number=int(number) if number.isdecimal() and len(number) < 10 else 0)
+    return get_object_or_404(entry.versions, number=whole_number(number))
 
 
 @allow(Role.RESEARCHER)
@@ -122,7 +114,7 @@ def entry(request: ProjectRequest, entry_id: UUID) -> HttpResponse:
     if found.kind == Kind.REFERENCE:
         context |= _of_reference(request.project, version)
     else:
-        instrument, option = USES[found.kind]
+        instrument, option = USED_BY[found.kind]
         context["run_url"] = _run_url(request.project, instrument, {option: version.handle})
         context["table"] = table_of(content)
     return render(request, "library/entry.html", context)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from simulacra_site.errors import UserError
 from simulacra_site.tables.columns import Column, columns_of, is_summary, listed
 from simulacra_site.tables.layouts import Choices, Layout, Plan, plan_for
-from simulacra_site.tables.numbers import Mark, is_missing, is_number, readings, tidy
+from simulacra_site.tables.numbers import Mark, is_missing, is_number, read_numbers, readings, tidy
 from simulacra_site.tables.reader import Row, Table, read_table, rows_named
 from simulacra_site.text import counted
 
@@ -193,28 +193,11 @@ def _values(table: Table, cells: list[_Cell], decimal: Mark | None) -> dict[str,
         advice = "Correct it, or name it with the missing option if it means no rating."
         raise _error(table, cells, next(iter(numbers)) if few_numbers else words[0], f"{cause}. {advice}")
 
-    values: dict[str, float | str | None] = dict.fromkeys(counts)
-    mark = decimal or _decimal_mark(table, list(numbers.values()))
+    values = read_numbers(numbers, separator=table.separator, mark=decimal)
     for text, (point, comma) in numbers.items():
-        if point is None or comma is None or point == comma:
-            values[text] = comma if point is None else point
-        elif table.separator is None and "." in text:
-            # A workbook's own numbers always arrive with a point.
-            values[text] = point
-        elif mark:
-            values[text] = point if mark == "." else comma
-        else:
+        if text not in values:
             raise _error(table, cells, text, f"could be {point:g} or {comma:g}. Say which with the decimal option.")
-    return values
-
-
-def _decimal_mark(table: Table, numbers: list[tuple[float | None, float | None]]) -> Mark | None:
-    """The mark that the unambiguous numbers use, which settles ones such as 1,234."""
-    points, commas = any(comma is None for _, comma in numbers), any(point is None for point, _ in numbers)
-    if points != commas:
-        return "." if points else ","
-    grouped = any(point is not None and comma is not None and abs(point) > abs(comma) for point, comma in numbers)
-    return None if points or grouped or table.separator == ";" else "."
+    return {text: values.get(text) for text in counts}
 
 
 def _refuse_missing_codes(table: Table, cells: list[_Cell], values: dict[str, float | str | None]) -> None:

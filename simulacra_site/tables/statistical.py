@@ -46,7 +46,9 @@ def read_statistical(data: bytes, filename: str) -> Labelled:
         raise UserError(
             f"{filename} is damaged, or is a kind of {program} file that cannot be read. Save it again."
         ) from error
-    cells = zip(*(map(_text, each) for each in columns.values()), strict=True)
+    # Stata's usual type is a 32-bit float, whose 7.1 would be 7.09999990463257 to 15 digits.
+    digits = {name: 7 if kind == "float" else 15 for name, kind in about.readstat_variable_types.items()}
+    cells = zip(*([_text(value, digits[name]) for value in own] for name, own in columns.items()), strict=True)
     rows = tuple(Row(number, each) for number, each in enumerate(cells, 1) if any(each))
     limits.refuse_over(limits.MOST_CELLS, len(rows) * width, "cells", filename)
     return Labelled(
@@ -60,9 +62,9 @@ def read_statistical(data: bytes, filename: str) -> Labelled:
     )
 
 
-def _text(value: object) -> str:
+def _text(value: object, digits: int = 15) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float):
-        return f"{value:.0f}" if value.is_integer() else f"{value:.15g}"
+        return f"{value:.0f}" if value.is_integer() else f"{value:.{digits}g}"
     return value.isoformat() if isinstance(value, datetime.date) else str(value)

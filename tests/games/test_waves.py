@@ -10,7 +10,7 @@ from characters.interviews.access import token_of
 from characters.interviews.models import Answer, Participant
 from characters.interviews.participants import enrol
 from experiments.library.questionnaires import Question
-from experiments.library.shelf import save_version
+from experiments.library.shelf import save_edit, save_version
 from experiments.plans import plan_run
 from experiments.results import results_of
 from experiments.validation.answers import Given, store_answers
@@ -340,3 +340,10 @@ def test_a_whole_part_by_keyboard_with_a_reload_on_the_way(open_page, person, su
     expect(page.get_by_text("Your first set of answers is saved")).to_be_visible()
     stored = {each.item[-1]: each.value for each in person.answers.all()}
     assert [stored[each] for each in "abdef"] == ["Yes", "No", ["Me", "They"], 7, "It is 1 plan."]
+
+
+def test_a_questionnaire_in_a_survey_keeps_its_name_before_anyone_has_answered(survey_of, person, project, researcher):
+    survey_of([person], "Plans")
+
+    with pytest.raises(UserError, match="keep that name"):
+        save_edit(project=project, entry=project.library.get(), seen=1, name="Other", content=SURVEY, by=researcher)

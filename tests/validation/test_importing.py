@@ -1,6 +1,7 @@
 import contextlib
 import json
 from datetime import date
+from io import BytesIO
 
 import pandas as pd
 import pyreadstat
@@ -9,7 +10,10 @@ from click.testing import CliRunner
 
 from characters.interviews.models import Answer, Participant
 from experiments.instruments.replication_designs import DESIGNS
-from experiments.library.shelf import save_edit
+from experiments.library.as_tables import table_of
+from experiments.library.editor import Editor
+from experiments.library.importing import read_file
+from experiments.library.shelf import save_edit, save_version
 from experiments.validation.importing.choices import MISSING
 from experiments.validation.importing.storing import NeedsConsent, store
 from simulacra_site.cli.importing import import_
@@ -18,6 +22,7 @@ from simulacra_site.llm.defaults import default_chat_model
 from simulacra_site.privacy.withdrawal import withdraw
 from simulacra_site.tables.dates import read_dates
 from simulacra_site.tables.writer import write_xlsx
+from tests.experiments.library.test_files import QSF
 from tests.reference_data import shared_data
 from tests.validation.building import bring_in, preview, read, shelve
 
@@ -80,6 +85,41 @@ def test_spss_and_stata_files_are_read_by_their_own_labels_and_missing_values(re
     assert {each.on for each in found.answers.values()} == {date(2024, 2, 1)}
     with pytest.raises(UserError, match="damaged"):
         preview(researcher, path.read_bytes()[:200])
+
+
+def encoded(**columns):
+    """As Stata's `encode` leaves text: numbered alphabetically, with the words as labels."""
+    file, frame, labels = BytesIO(), pd.DataFrame(columns), {}
+    for name in frame.select_dtypes(exclude="number"):
+        codes, words = pd.factorize(frame[name], sort=True)
+        frame[name], labels[name] = codes + 1, dict(enumerate(words, 1))
+    frame.to_stata(file, write_index=False, value_labels=labels)
+    return file.getvalue()
+
+
+def test_labelled_people_arms_and_open_answers_are_read_by_their_labels(researcher):
+    shelve(researcher, "code,type,text,arm\n,passage,It rains.,wet\n,passage,Sun.,dry\nwhy,open,Why?,")
+
+    found = preview(researcher, encoded(id=["B", "A"], arm=["wet", "dry"], why=["Mud", "Heat"]))
+
+    assert read(found) == {("b", "arm 1 why", 1): "Mud", ("a", "arm 2 why", 1): "Heat"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"wave": ["pre", "post"], "pet": ["Cat", "Dog"]}, "(“pre”) is not a wave"),
+        ({"hours": ["7", "8"]}, "another number"),
+    ],
+)
+def test_a_code_that_its_label_may_contradict_is_asked_about(researcher, survey, columns, message):
+    assert message in " ".join(map(str, preview(researcher, encoded(id=["A", "B"], **columns)).doubts))
+
+
+def test_statas_short_floats_are_read_as_typed(researcher, survey):
+    assert read(preview(researcher, encoded(id=[5], hours=pd.Series([7.1], dtype="float32")))) == {
+        ("5", "hours", 1): 7.1
+    }
 
 
 @pytest.mark.parametrize(
@@ -283,6 +323,52 @@ def test_someone_who_withdrew_is_reported_and_not_brought_back(researcher, surve
 
     assert (stored.answers, stored.enrolled) == (1, 0)
     assert "Not counted, the person has withdrawn: 1 row (row 2)." in preview(researcher, later).remarks
+
+
+def edited(content):
+    editor = Editor.of(content, name="GSS", seen=1)
+    editor.cards[0].category = "home"
+    return editor.checked()
+
+
+def downloaded(content):
+    return read_file(write_xlsx(*table_of(content)), "GSS.xlsx").content
+
+
+@pytest.mark.parametrize("change", [edited, downloaded])
+def test_a_choice_keeps_its_own_codes_in_the_next_version(researcher, project, change):
+    gss = shelve(researcher, "variable,question,options,codes\nown,Own one?,yes|no,2|1\n", "GSS.csv")
+
+    save_version(project=project, name="GSS", content=change(gss.content), by=researcher)
+
+    assert read(preview(researcher, "id,own\nA,1", coding="own")) == {("a", "own", 1): "no"}
+
+
+def test_a_choice_from_qualtrics_has_the_codes_that_qualtrics_exports(researcher):
+    shelve(researcher, QSF, "survey.qsf")
+
+    found = preview(researcher, "id,arm,Q3\nA,1,1", instrument="Late parcel", coding="own")
+
+    assert read(found) == {("a", "arm 1 Q3", 1): "No"}
+
+
+@pytest.mark.parametrize(
+    "data", ["id,hours\nA,7.125", "id;hours\nA;7,125\nB;6,5", write_xlsx(["id", "hours"], [["A", 7.125]])], ids="123"
+)
+def test_three_decimals_are_read_where_the_file_shows_its_decimal_mark(researcher, survey, data):
+    assert read(preview(researcher, data))["a", "hours", 1] == 7.125
+
+
+def test_three_digits_that_could_be_thousands_are_asked_about(researcher):
+    shelve(researcher, "code,type,text\npay,number,Pay?")
+
+    assert "in only one way" in preview(researcher, "id,pay\nA,25.000\nB,9.5").problems[0]
+
+
+def test_a_mark_for_an_empty_cell_is_no_open_answer(researcher):
+    shelve(researcher, "code,type,text\nwhy,open,Why?")
+
+    assert read(preview(researcher, "id,why\nA,NA\nB,?\nC,#N/A")) == {("b", "why", 1): "?"}
 
 
 def test_a_questionnaire_with_answers_keeps_its_name(researcher, project, survey):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from simulacra_site.errors import UserError
-from simulacra_site.tables.numbers import is_missing, readings, tidy
+from simulacra_site.tables.numbers import is_missing, is_missing_text, readings, tidy
 from simulacra_site.tables.reader import Table
 from simulacra_site.text import clean_text
 
@@ -46,6 +46,10 @@ class Line:
     def __getitem__(self, column: str) -> str:
         return clean_text(self.cells.get(column, "")).strip()
 
+    def optional(self, column: str) -> str:
+        """R fills an empty cell with NA, and Excel with #N/A."""
+        return "" if is_missing_text(self[column]) else self[column]
+
     def label(self, column: str) -> str:
         """A short name. A spreadsheet's mark for an empty cell is none."""
         return "" if is_missing(self[column], among_numbers=False) else tidy(self[column])
@@ -64,7 +68,7 @@ class Line:
     @property
     def is_reversed(self) -> bool:
         """From a column "keyed" of + and -, or else a column "reversed" of yes and no."""
-        sign = tidy(self["keyed"]).casefold().lstrip("'")
+        sign = tidy(self.optional("keyed")).casefold().lstrip("'")
         if sign and sign not in _MINUS | _PLUS:
             raise self.error(f"“{self['keyed'][:40]}” is not a key. Write + or -.")
         return sign in _MINUS if sign else self.flag("reversed")

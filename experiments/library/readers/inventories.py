@@ -62,7 +62,7 @@ def read(table: Table) -> tuple[Inventory, list[str]]:
             f"{table.name} has no scoring key. Add the columns “trait” and “keyed” (+ or -), or give all the codes "
             "of IPIP-50 (E1 to O10) or BFI-44 (BFI1 to BFI44)."
         )
-    stem = next((row["stem"] for row in rows if row["stem"]), "")
+    stem = next((row["stem"] for row in rows if row.optional("stem")), "")
     statements: dict[str, Statement] = {}
     for code, row in zip(codes, rows, strict=True):
         if not 0 < len(row["text"]) <= 1000:
@@ -94,13 +94,13 @@ def _own_key(row: Line) -> tuple[str, bool]:
     name = plain(row["trait"])
     if name not in TRAIT_NAMES and name not in STABILITY:
         raise row.error(f"“{row['trait'][:40]}” is not a trait. Write one of: {', '.join(TRAITS)}.")
-    if "reversed" not in row.cells and not row["keyed"]:
+    if "reversed" not in row.cells and not row.optional("keyed"):
         raise row.error("the item has no key. Write + or -.")
     return TRAIT_NAMES.get(name, "neuroticism"), row.is_reversed != (name in STABILITY)
 
 
 def _options(rows: list[Line]) -> list[str]:
-    given = [(row, listed_in(row["options"])) for row in rows if row["options"]]
+    given = [(row, listed_in(row["options"])) for row in rows if row.optional("options")]
     for row, options in given:
         if len(options) != 5 or len(set(map(plain, options))) != 5 or options != given[0][1]:
             raise row.error("all items share five different options, from least to most, with | between them.")

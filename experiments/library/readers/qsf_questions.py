@@ -82,7 +82,7 @@ def items_of(payload: dict[str, Any], note: Note) -> Iterator[Question]:
         tags = members(payload.get("ChoiceDataExportTags"))
         for key, label in choices.items():
             row_code = str(tags.get(key) or f"{code}_{key}")[: MOST_CHARACTERS["code"] - 4]
-            yield _row(payload, row_code, text, label)
+            yield _row(payload, row_code, text, label, note)
     else:
         note(f"Questions of the type “{_TYPE_NAMES.get(str(kind), f'{kind} {selector}')}” were left out")
 
@@ -103,7 +103,13 @@ def _options(labels: dict[str, str]) -> list[str]:
     ]
 
 
-def _rating(payload: dict[str, Any], code: str, text: str, labels: dict[str, str]) -> Question:
+def _exported_codes(payload: dict[str, Any], labels: dict[str, str]) -> list[float | None]:
+    """Unless recoded, an option keeps the number that it was made with, wherever it is moved."""
+    recoded = members(payload.get("RecodeValues"))
+    return [_number(recoded.get(key, key)) for key in labels]
+
+
+def _rating(payload: dict[str, Any], code: str, text: str, labels: dict[str, str], note: Note) -> Question:
     question = Question(code=code, kind="likert", text=text, options=_options(labels))
     recoded, unscored = members(payload.get("RecodeValues")), members(payload.get("AnalyzeChoices"))
     usual = list(question.points.values())
@@ -111,6 +117,8 @@ def _rating(payload: dict[str, Any], code: str, text: str, labels: dict[str, str
         None if point is None or unscored.get(key) == "No" else _number(recoded.get(key, point))
         for key, point in zip(labels, usual, strict=False)
     ]
+    if any(value not in (None, own) for value, own in zip(values, _exported_codes(payload, labels), strict=False)):
+        note("Qualtrics numbers the options otherwise than they count here, so export answers as choice text")
     return question if values == usual else question.model_copy(update={"values": values})
 
 
@@ -129,8 +137,11 @@ def _single(payload: dict[str, Any], code: str, text: str, labels: dict[str, str
         all(leading_number(each) is not None for each in rated) or all(map(_SCALE_END.search, (rated[0], rated[-1])))
     )
     if is_ordered and not many and not shuffled:
-        return _rating(payload, code, text, labels)
-    return Question(code=code, kind="multiple" if many else "choice", text=text, options=options, shuffled=shuffled)
+        return _rating(payload, code, text, labels, note)
+    codes = _exported_codes(payload, labels)
+    codes = [] if codes == list(range(1, len(codes) + 1)) else codes
+    kind = "multiple" if many else "choice"
+    return Question(code=code, kind=kind, text=text, options=options, values=codes, shuffled=shuffled)
 
 
 def _entry(payload: dict[str, Any], code: str, text: str) -> Question:
@@ -143,7 +154,7 @@ def _entry(payload: dict[str, Any], code: str, text: str) -> Question:
     )
 
 
-def _row(payload: dict[str, Any], code: str, stem: str, label: str) -> Question:
+def _row(payload: dict[str, Any], code: str, stem: str, label: str, note: Note) -> Question:
     text = f"{stem}\n{label}".strip()
     if payload["QuestionType"] == "TE":
         return Question(code=code, kind="open", text=text)
@@ -159,10 +170,10 @@ def _row(payload: dict[str, Any], code: str, stem: str, label: str) -> Question:
     if payload["Selector"] == "Bipolar":
         left, _, right = label.partition(":")
         poles = [left.strip(), *[""] * (len(answers) - 2), right.strip()]
-        return _rating(payload, code, stem or label, dict(zip(answers, poles, strict=False)))
+        return _rating(payload, code, stem or label, dict(zip(answers, poles, strict=False)), note)
     if payload.get("SubSelector") == "MultipleAnswer":
         return Question(code=code, kind="multiple", text=text, options=_options(answers))
-    return _rating(payload, code, text, answers)
+    return _rating(payload, code, text, answers, note)
 
 
 def _number(value: object) -> float | None:

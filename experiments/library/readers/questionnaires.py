@@ -53,7 +53,7 @@ def read(table: Table) -> tuple[Questionnaire, list[str]]:
     for row in lines(table, columns | spread):
         own = [arms.setdefault(each.casefold(), each) for each in listed_in(row["arm"] if row.label("arm") else "")]
         # An arm with no text is a control group that reads nothing.
-        if row["text"] or not own or TYPES.get(plain(row["type"]), "passage") != "passage":
+        if row.optional("text") or not own or TYPES.get(plain(row["type"]), "passage") != "passage":
             options = listed_in(row["options"]) if row.label("options") else []
             items.append(_question(row, options or [" ".join(row[each].split()) for each in spread if row[each]], own))
             rows.append(row)
@@ -62,7 +62,10 @@ def read(table: Table) -> tuple[Questionnaire, list[str]]:
         raise UserError(f"{table.name}: {problem}") if index is None else rows[index].error(problem)
     used = {*columns.values(), *spread.values()}
     unread = [name for place, name in enumerate(table.header.cells) if name and place not in used]
-    return questionnaire, [f"These columns were not read: {', '.join(unread[:20])}."] if unread else []
+    notes = [f"These columns were not read: {', '.join(unread[:20])}."] if unread else []
+    if any(row["scale"] == "NA" and item.is_numeric for row, item in zip(rows, items, strict=True)):
+        notes.append("“NA” under “scale” was read as no scale. If it names one, write it out, as in “Negative affect”.")
+    return questionnaire, notes
 
 
 def with_codes(items: Sequence[Question]) -> list[Question]:
@@ -91,13 +94,13 @@ def _question(row: Line, options: list[str], arms: list[str]) -> Question:
     elif options and kind not in WITH_OPTIONS:
         raise row.error(f"an item of the type {kind} has no options. Remove them, or change the type.")
     try:
-        values = values_in(row["values"]) if kind == "likert" and row.label("values") else []
+        values = values_in(row["values"]) if kind in WITH_OPTIONS and row.label("values") else []
     except UserError as error:
         raise row.error(f"under “values”, {error}") from None
     if kind == "likert" and options and (low is not None or high is not None):
         values = _values_within(row, Question(kind=kind, text="", options=options, values=values), low, high)
     return Question(
-        code="" if kind == "passage" else " ".join(row["code"].split()),
+        code="" if kind == "passage" else " ".join(row.optional("code").split()),
         kind=kind,
         text=row["text"],
         options=options,

@@ -14,7 +14,7 @@ from experiments.validation.importing.choices import AS_IT_IS, FROM_ZERO, MISSIN
 from experiments.validation.importing.files import PROLIFIC, AnswerFile, code_of, number_of
 from experiments.validation.importing.layout import Column
 from experiments.validation.importing.suggestions import suggest
-from simulacra_site.tables.numbers import is_missing, tidy
+from simulacra_site.tables.numbers import is_missing, is_missing_text, read_numbers, readings, tidy
 from simulacra_site.text import clean_text
 
 MOST_FACT_CHARACTERS = 200
@@ -202,20 +202,28 @@ class OptionDecoder(Decoder):
 
 
 class NumberDecoder(Decoder):
-    def __init__(self, question: Question, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.question = question
+    def __init__(self, question: Question, file: AnswerFile, *args: Any, **options: Any) -> None:
+        super().__init__(file, *args, **options)
+        self.question, self.numbers = question, {}
+        bare = {cell: cell.strip("$€£ ").removesuffix("%") for cell in self.counts}
+        numbers = read_numbers(bare.values(), separator=file.separator)
+        for cell, text in bare.items():
+            # Each person types numbers their own way, so the others' cannot settle an income of 25.000.
+            fitting = {each for each in readings(text) if can_answer(question, each)}
+            self.numbers[cell] = None if file.separator and len(fitting) > 1 else numbers.get(text)
 
     def read(self, cell: str) -> float | None:
         if is_missing(cell):
             return None
-        number = number_of(cell.strip("$€£ ").removesuffix("%"))
+        number = self.numbers[cell]
         fits = number is not None and can_answer(self.question, number)
         if code_of(cell) in self.missing:
             if fits and self.question.bounds:
                 raise Unclear(_ALSO_MISSING)
             return None
         label = self.labels.get(code_of(cell), "")
+        if number_of(label) not in (None, number):
+            raise Unclear("is labelled as another number", label)
         means_missing = bool(label) and suggest([label], [], {}, in_order=False).get(label, "")
         if number is None:
             raise Unclear("is not a number that can be read in only one way")
@@ -226,7 +234,7 @@ class NumberDecoder(Decoder):
         return number
 
     def meant(self, cell: str, meaning: str) -> float:
-        number = number_of(cell if meaning == AS_IT_IS else meaning)
+        number = self.numbers[cell] if meaning == AS_IT_IS else read_numbers([meaning], separator=None).get(meaning)
         if number is None or not can_answer(self.question, number):
             raise Unclear(f"is not a number in the item’s range, nor {MISSING}")
         return number
@@ -236,7 +244,8 @@ class TextDecoder(Decoder):
     """For an open answer."""
 
     def read(self, cell: str) -> str | None:
-        return None if code_of(cell) in self.missing else clean_text(cell).strip() or None
+        text = clean_text(self.labels.get(code_of(cell), cell)).strip()
+        return None if code_of(cell) in self.missing or is_missing_text(text) else text
 
     def meant(self, cell: str, meaning: str) -> str:
         return clean_text(cell if meaning == AS_IT_IS else meaning)
@@ -264,7 +273,8 @@ class WaveDecoder(Decoder):
     options = [str(each) for each in range(1, MOST_WAVES + 1)]
 
     def _number(self, cell: str) -> int | None:
-        found = _WAVE.fullmatch(code_of(cell))
+        # By its label, if it has one: Stata numbers labels alphabetically, so "post" is 1 and "pre" is 2.
+        found = _WAVE.fullmatch(code_of(self.labels.get(code_of(cell), cell)))
         return int(found[1]) if found else None
 
     def read(self, cell: str) -> int:
@@ -273,7 +283,7 @@ class WaveDecoder(Decoder):
         if 0 not in numbers and (number := self._number(cell)) and number <= MOST_WAVES:
             return number
         codes = sorted({code_of(each) for each in self.counts}, key=lambda each: (len(each), each))
-        is_ordered = 1 < len(codes) <= MOST_WAVES and all(re.search(r"\d", each) for each in codes)
+        is_ordered = not self.labels and 1 < len(codes) <= MOST_WAVES and all(re.search(r"\d", each) for each in codes)
         raise Unclear("is not a wave counted from 1", str(codes.index(code_of(cell)) + 1) if is_ordered else "")
 
     def meant(self, cell: str, meaning: str) -> int:

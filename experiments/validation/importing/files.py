@@ -43,12 +43,15 @@ class AnswerFile:
     # The rows that do not count, by reason.
     skipped: Mapping[str, list[Row]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # None unless it is plain text.
+    separator: str | None = None
 
     def place(self, name: str) -> int | None:
         return next((at for at, each in enumerate(self.columns) if squeezed(each) == squeezed(name)), None)
 
     def label(self, column: str, cell: str) -> str | None:
-        return self.labels.get(column.casefold(), {}).get(code_of(cell))
+        own = self.labels.get(column.casefold())
+        return own.get(code_of(cell)) if own else None
 
 
 def squeezed(name: str) -> str:
@@ -104,7 +107,7 @@ def _of_table(table: Table) -> AnswerFile:
         name = clean_text(name) or f"column {place}"
         seen[name.casefold()] += 1
         columns.append(name if seen[name.casefold()] == 1 else f"{name} ({seen[name.casefold()]})")
-    return AnswerFile(table.name, [], columns, list(table.rows), notes=list(table.notes))
+    return AnswerFile(table.name, [], columns, list(table.rows), notes=list(table.notes), separator=table.separator)
 
 
 def _sifted(file: AnswerFile, reason_against: Callable[[Row], str]) -> AnswerFile:
@@ -175,7 +178,7 @@ def _is_flag(word: str) -> bool:
 def _prolific(file: AnswerFile) -> AnswerFile:
     submission = file.place("Submission id") if file.place("Submission id") is not None else file.place("session_id")
     status = file.place("Status")
-    if submission is None or status is None or file.place("Participant id") is None or file.place("Finished"):
+    if status is None or None in (submission, file.place("Participant id")) or file.place("Finished") is not None:
         return file
 
     def reason_against(row: Row) -> str:

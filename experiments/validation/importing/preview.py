@@ -21,7 +21,7 @@ from simulacra_site.errors import UserError
 from simulacra_site.tables.dates import read_dates
 from simulacra_site.tables.numbers import is_missing, tidy
 from simulacra_site.tables.reader import Row, rows_named
-from simulacra_site.text import counted
+from simulacra_site.text import counted, first_few
 
 
 class Read(NamedTuple):
@@ -56,9 +56,14 @@ class Preview:
         column = self.layout.the(role)
         return {row.number: cell for row, cell in column.cells} if column else {}
 
+    def _names(self, role: str) -> dict[int, str]:
+        """By row, each cell's label if it has one: its code means nothing outside this file."""
+        column = self.layout.the(role)
+        return {row.number: self.file.label(column.name, cell) or cell for row, cell in column.cells} if column else {}
+
     def _people(self) -> dict[int, str]:
         """By row."""
-        cells = self._cells(PERSON)
+        cells = self._names(PERSON)
         codes = {cell: code_in(cell) for cell in dict.fromkeys(cells.values())}
         self.roster = roster_of(self.project, list(filter(None, codes.values())))
         self._problems += self.roster.problems
@@ -120,7 +125,7 @@ class Preview:
         return {row: dates[written[cell]] for row, cell in cells.items() if cell in written}
 
     def _given(self) -> Iterator[tuple[Row, str, int, Any, date | None]]:
-        items, arms, unplaced = self.layout.items, self._cells(ARM), list[tuple[Column, Row]]()
+        items, arms, unplaced = self.layout.items, self._names(ARM), list[tuple[Column, Row]]()
         columns = [each for each in self.layout.columns if each.item and each.cells]
         # A row with several waves side by side has one date, which cannot be that of them all.
         dates = {} if len({each.wave for each in columns}) > 1 else self._dates
@@ -303,4 +308,4 @@ class Preview:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(each[:40] for each in names[:15]) + (f" and {len(names) - 15:,} more" if names[15:] else "")
+    return first_few([each[:40] for each in names], 15)

@@ -49,6 +49,13 @@ def test_qualtrics_questions_keep_their_order_values_and_limits_and_losses_are_n
     assert [each.rpartition(": ")[2] for each in reading.notes[:3]] == ["No consent.", "Q10.", "Q5 as Q3."]
 
 
+def test_a_qualtrics_rating_whose_export_would_be_misread_is_named():
+    moved = QSF.replace(b'"RecodeValues"', b'"Unused"').replace(b"[1, 2, 3, 4]", b"[3, 2, 1, 4]")
+
+    assert "export answers as choice text: Q7." in " ".join(read_file(moved, "survey.qsf").notes)
+    assert "choice text" not in " ".join(read_file(QSF, "survey.qsf").notes)
+
+
 @pytest.mark.parametrize("write", [write_csv, write_xlsx])
 def test_a_download_imports_again_unchanged(write):
     own = [content_of(QSF, "a.qsf"), content_of(AWKWARD), built_in.INVENTORY, built_in.PROTOTYPES, built_in.SCENARIOS]
@@ -142,3 +149,21 @@ def test_labelled_options_count_from_their_min(options, low, high, points):
 def test_a_range_that_the_options_do_not_fill_is_refused(options):
     with pytest.raises(UserError, match=r"row 2: .* “min” and “max” contradict"):
         content_of(f"text,type,options,min,max\nHow?,likert,{options},0,6")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "code,text,trait,keyed,stem,options\n" + "".join(f"{t}{n},Text,{t},+,_,_\n" for t in "OCEAN" for n in "12"),
+        "code,type,text,keyed,arm,options\n_,passage,Read,_,A,_\n_,passage,_,_,B,_\n_,choice,Go?,_,_,Yes|No",
+    ],
+    ids=["inventory", "questionnaire"],
+)
+def test_the_na_that_r_writes_in_empty_cells_is_not_put_to_anyone(text):
+    assert content_of(text.replace("_", "NA")) == content_of(text.replace("_", ""))
+
+
+def test_a_scale_called_na_is_not_dropped_in_silence():
+    reading = read_file(b"text,type,min,max,scale\nProud,likert,1,5,PA\nUpset,likert,1,5,NA", "PANAS.csv")
+
+    assert "“NA” under “scale” was read as no scale" in reading.notes[0]
