@@ -48,11 +48,13 @@ def read_choices(text: str, options: Sequence[str]) -> list[str]:
 
 def _read(text: str, options: Sequence[str]) -> list[str]:
     text = re.sub(r"[*_`]", "", text).strip()
-    words = normalised_words(text)
-    if same := [option for option in options if normalised_words(option) == words]:
-        return same[:1]
-    if copied := [option for option, line in zip(options, listed(options).split("\n"), strict=False) if line == text]:
-        return copied
+    lines = zip(options, listed(options).split("\n"), strict=False)
+    if copied := [option for option, line in lines if text.rstrip(".") in (option.rstrip("."), line.rstrip("."))]:
+        return copied[:1]
+    # Signs are no words, so "< 5 years" and "> 5 years" are alike here, and their words pick neither.
+    words, spelt = normalised_words(text), {option: normalised_words(option) for option in options}
+    if same := [option for option in options if spelt[option] == words]:
+        return same if len(same) == 1 else []
     letters = _letters(text)
     if letters:
         positions = [ascii_uppercase.index(letter) for letter in letters]
@@ -60,8 +62,10 @@ def _read(text: str, options: Sequence[str]) -> list[str]:
     # Longest first, so that "agree" is not found inside "strongly agree".
     rest, found = f" {' '.join(words)} ", set()
     for option in sorted(options, key=len, reverse=True):
-        phrase = f" {' '.join(normalised_words(option))} "
+        phrase = f" {' '.join(spelt[option])} "
         if phrase.strip() and phrase in rest:
+            if list(spelt.values()).count(spelt[option]) > 1:
+                return []
             rest = rest.replace(phrase, " | ")
             found.add(option)
     # "Chess, but not golf" names an option in order to deny it; that is for the repair call to settle.

@@ -39,6 +39,14 @@ def test_choices_are_read_from_prose_or_left_unread(text, positions):
     assert read_choices(text, OPTIONS) == [OPTIONS[each] for each in positions]
 
 
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [("> 5 years.", ["> 5 years"]), ("B. > 5 years", ["> 5 years"]), ("5 years", []), ("Mine is > 5 years", [])],
+)
+def test_options_that_differ_only_by_a_sign_are_not_taken_for_each_other(text, due):
+    assert read_choices(text, ["< 5 years", "> 5 years"]) == due
+
+
 def test_two_answers_to_a_single_choice_are_unreadable():
     assert choice_format(OPTIONS, many=False).read("A or B") is None
 
