@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from judging.models import Judge, Kind, Seat, Study, Task
 from judging.quality import Quality, quality_of
+from simulacra_site.stats.grouping import grouped
 
 IDLE_AFTER = timedelta(hours=48)
 _TONES = {"Done": "good", "Working": "active", "Idle": "warning", "Did not pass": "error", "On hold": "error"}
@@ -59,9 +60,7 @@ def board_of(study: Study, *, on_hold: frozenset[UUID] = frozenset()) -> Board:
     work_since = {row["judge"]: row["work_since"] for row in totals}
     quality = quality_of(study)
 
-    panels = defaultdict(list)
-    for seat in seats:
-        panels[seat.case_id].append(seat)
+    panels = grouped(seats, lambda seat: seat.case_id)
     expecting, held_up = set(), defaultdict(set)
     for writer in (seat for seat in seats if not seat.handed_in_at and not seat.is_shadow):
         for scorer in panels[writer.case_id]:

@@ -2,12 +2,12 @@
 
 import re
 import statistics
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from judging.key import Answer, Arm, ScanDecision
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.text import counted
 
 Choice = ScanDecision.Choice
@@ -90,10 +90,7 @@ def scan(answers: Sequence[Answer]) -> list[Finding]:
 
 
 def _by_arm(answers: Iterable[Answer]) -> dict[Arm, list[Answer]]:
-    by_arm: dict[Arm, list[Answer]] = defaultdict(list)
-    for answer in answers:
-        by_arm[answer.arm].append(answer)
-    return dict(sorted(by_arm.items(), key=lambda pair: pair[0].position))
+    return grouped(sorted(answers, key=lambda answer: answer.arm.position), lambda answer: answer.arm)
 
 
 def breaks_character(answer: Answer) -> bool:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from statistics import fmean
 
-from experiments.observations import Observation, grouped
+from experiments.observations import Observation
 from simulacra_site.stats.asch import CRITICAL_TRIALS, Verdict, verdict
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
 
 LINES = ("line 1", "line 2", "line 3")

@@ -16,11 +16,12 @@ from experiments.instruments.asch_rates import (
     rates,
     share_yielding,
 )
-from experiments.observations import Observation, RunData, grouped
+from experiments.observations import Observation, RunData
 from experiments.reports.values import Cell, IntervalChart, PointChart, Section, Series, Table
 from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats.asch import CARDS, CRITICAL_TRIALS, PEOPLE_ERRORS, PEOPLE_NEVER_YIELDED, Verdict
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
 from simulacra_site.text import counted
 

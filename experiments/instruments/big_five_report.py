@@ -9,12 +9,11 @@ from experiments.observations import RunData
 from experiments.reports.values import Cell, PointChart, Section, Series, Table
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats.profiles import percentile_rank
-from simulacra_site.stats.scales import LEAST_PERCENT_ANSWERED, cronbach_alpha
+from simulacra_site.stats.scales import FEW_SITTINGS, LEAST_PERCENT_ANSWERED, cronbach_alpha
 from simulacra_site.text import counted, percent
 from simulation.methods.ocean import TRAITS
 
 MOST_LINES = 12
-FEW_SITTINGS = 30
 
 
 def sections(data: RunData, totals: list[Section]) -> list[Section]:

@@ -9,8 +9,9 @@ from uuid import UUID
 import numpy as np
 
 from experiments.models import Run
-from experiments.observations import Observation, RunData, grouped
+from experiments.observations import Observation, RunData
 from experiments.reports.values import Cell
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
 from simulacra_site.stats.scales import cronbach_alpha, scale_score
 from simulation.methods.ocean import TRAITS

@@ -5,10 +5,11 @@ from dataclasses import replace
 from statistics import fmean
 
 from experiments.models import Item
-from experiments.observations import Observation, RunData, grouped, item_means
+from experiments.observations import Observation, RunData, item_means
 from experiments.reports.values import Cell, Section, Table
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats.breaks import Sign, signs_of_break
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.text import counted
 
 EXPERTISE, INVITATION = "expertise", "invitation"

@@ -8,7 +8,7 @@ from experiments.observations import RunData, item_means
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from simulacra_site.pages.plots import Dot
 from simulacra_site.stats.intervals import Estimate, mean_interval
-from simulacra_site.text import counted, percent
+from simulacra_site.text import and_listed, counted, percent
 
 _DOING = {
     "dictator": "gave {} of the money as dictator",
@@ -83,7 +83,6 @@ def _row(played: Played) -> list[Cell]:
 def _sentence(data: RunData, played: list[Played]) -> str:
     first = next(each.condition for each in played if each.shares)
     own = [each for each in played if each.condition == first and each.shares]
-    *most, last = (_DOING[each.game].format(percent(fmean(each.shares))) for each in own)
+    deeds = and_listed([_DOING[each.game].format(percent(fmean(each.shares))) for each in own])
     subjects = {each.item.subject for each in data.by_condition[first] if each.answered}
-    deeds = f"{', '.join(most)} and {last}" if most else last
     return f"Under {first}, {counted(len(subjects), 'subject')} on average {deeds}."

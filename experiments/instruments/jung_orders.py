@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from characters.content import FUNCTIONS
-from experiments.observations import Observation, grouped
+from experiments.observations import Observation
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.jung import WEIGHTS, function_sum, tau_b
 
 YES, NO = "yes", "no"

@@ -7,10 +7,11 @@ from uuid import UUID
 
 from characters.content import FUNCTIONS
 from experiments.instruments.jung_orders import FEWEST_FUNCTIONS, IN_PROFILE, YES, Order, order_of
-from experiments.observations import Observation, RunData, grouped
+from experiments.observations import Observation, RunData
 from experiments.reports.values import Cell, PointChart, Section, Series, Table
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.jung import measured_ranks
-from simulacra_site.text import counted, rounded
+from simulacra_site.text import counted, first_few, rounded
 
 RANKS = range(1, len(FUNCTIONS) + 1)
 MOST_NAMED = 6
@@ -60,8 +61,7 @@ def jung_sections(data: RunData, totals: list[Section]) -> list[Section]:
 
 
 def _named(names: Sequence[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return "; ".join(names[:MOST_NAMED]) + (f"; and {rest:,} more" if rest > 0 else "")
+    return first_few(names, MOST_NAMED, "; ")
 
 
 def _warnings(sittings: Sequence[Sitting]) -> Iterator[str]:

@@ -11,11 +11,11 @@ from experiments.instruments.questionnaire_scores import Answers, Group, tag
 from experiments.library.questionnaires import Question
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, p_value
+from simulacra_site.pages.templatetags.pages import figure, p_equals
 from simulacra_site.stats import arms
 from simulacra_site.stats.comparisons import holm
+from simulacra_site.stats.intervals import SIGNIFICANT
 
-SIGNIFICANT = 0.05
 # With more arms than this, each is compared with the first only.
 MOST_ARMS_PAIRED = 8
 MOST_CHARTS = 3
@@ -122,11 +122,10 @@ def _sentence(rows: list[Row]) -> str:
         return f"Of {len(tested):,} tested, no difference between the arms is clear enough to rule out chance."
     best = min(clear, key=lambda row: row.p_holm or 0)
     size = f" is {figure(best.contrast.difference, 2)}" if best.outcome.is_numeric else ""
-    p = p_value(best.p_holm)
     return (
         f"Of {len(tested):,} tested, {len(clear):,} {'differences are' if len(clear) > 1 else 'difference is'} "
         f"clear enough to rule out chance. The clearest is on {best.outcome.name} under {best.first.condition}: "
-        f"{best.pair}{size} (corrected p {p if p.startswith('<') else f'= {p}'})."
+        f"{best.pair}{size} (corrected {p_equals(best.p_holm)})."
     )
 
 

@@ -15,16 +15,15 @@ from experiments.library.questionnaires import Question
 from experiments.observations import RunData
 from experiments.reports.values import Cell, Chart, HeatMap, IntervalChart, Section, Table
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, interval
+from simulacra_site.pages.templatetags.pages import figure, figure_and_interval
 from simulacra_site.stats.comparisons import paired_comparisons
 from simulacra_site.stats.intervals import Estimate, mean_interval
-from simulacra_site.stats.scales import LEAST_PERCENT_ANSWERED, cronbach_alpha
+from simulacra_site.stats.scales import FEW_SITTINGS, LEAST_PERCENT_ANSWERED, cronbach_alpha
 from simulacra_site.text import counted
 
 OPEN_ANSWERS_SHOWN = 20
 MOST_SENTENCES = 4
 MOST_BINS = 11
-FEW_SITTINGS = 30
 
 
 def sections(data: RunData) -> list[Section]:
@@ -52,10 +51,7 @@ def _sentence(estimates: Mapping[str, Estimate]) -> str:
         means = sorted((each.value, label) for label, each in known.items())
         low, high = (f"{figure(mean, 2)} ({label})" for mean, label in (means[0], means[-1]))
         return f"The means run from {low} to {high}."
-    parts = [
-        f"{figure(each.value, 2)}{f' (95% interval {interval(each.ci95, 2)})' if each.ci95 else ''} under {label}"
-        for label, each in known.items()
-    ]
+    parts = [f"{figure_and_interval(each.value, each.ci95, 2)} under {label}" for label, each in known.items()]
     return f"The mean is {'; '.join(parts)}."
 
 

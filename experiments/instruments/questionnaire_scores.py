@@ -7,8 +7,9 @@ from functools import cached_property
 from statistics import fmean
 
 from experiments.library.questionnaires import Question, Questionnaire
-from experiments.observations import Observation, RunData, grouped
+from experiments.observations import Observation, RunData
 from experiments.reports.values import Cell
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.scales import scale_score
 
 

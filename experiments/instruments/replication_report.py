@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
 from experiments.instruments.replication_designs import Design
-from experiments.observations import RunData, grouped
+from experiments.observations import RunData
 from experiments.reports.values import Cell, IntervalChart, PointChart, Section, Series, Table
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, interval
+from simulacra_site.pages.templatetags.pages import figure, figure_and_interval
 from simulacra_site.stats.effects import Effect, difference
-from simulacra_site.stats.intervals import Estimate
+from simulacra_site.stats.grouping import grouped
+from simulacra_site.stats.intervals import SIGNIFICANT, Estimate
 from simulacra_site.text import counted
 
-SIGNIFICANT, POWER, SMALL_EFFECT = 0.05, 0.8, 0.3
+POWER, SMALL_EFFECT = 0.8, 0.3
 _Z = NormalDist().inv_cdf
 PEOPLE = {"1": "People", "2": "People, wave 2"}
 ADAPTED = (
@@ -76,10 +77,7 @@ def _results(data: RunData, design: Design) -> Iterator[Result]:
 
 
 def _by_who(results: Sequence[Result]) -> dict[str, list[Result]]:
-    found = defaultdict(list)
-    for each in sorted(results, key=lambda each: not each.is_people):
-        found[each.who].append(each)
-    return found
+    return grouped(sorted(results, key=lambda each: not each.is_people), lambda each: each.who)
 
 
 def _chart(key: str, title: str, dots: Sequence[Dot]) -> IntervalChart:
@@ -145,8 +143,7 @@ def _against_people(results: Sequence[Result]) -> list[Section]:
 def _correlated(who: str, r: Estimate) -> str:
     if r.value is None:
         return f"Under {who}, the correlation with people's effect sizes is undefined."
-    spread = f" (95% interval {interval(r.ci95, 2)})" if r.ci95 else ""
-    return f"Under {who}, {r.n} effect sizes correlate with people's at r = {figure(r.value, 2)}{spread}."
+    return f"Under {who}, {r.n} effect sizes correlate with people's at r = {figure_and_interval(r.value, r.ci95, 2)}."
 
 
 def _study(results: Sequence[Result]) -> Section:

@@ -10,10 +10,11 @@ from characters.questions import distinct_options, needs_story, profile_floor, r
 from experiments.instruments.base import Draft, Instrument
 from experiments.instruments.choices import choice_format, listed
 from experiments.models import Item, Run
-from experiments.observations import Observation, RunData, grouped, item_means
+from experiments.observations import Observation, RunData, item_means
 from experiments.reports.values import Section
 from simulacra_site.llm.answers import AnswerFormat, object_schema
 from simulacra_site.llm.prompts import fill
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.self_report import weighted_total
 from simulation.stimuli import Stimulus
 from simulation.subjects import Subject

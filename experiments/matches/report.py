@@ -1,7 +1,7 @@
 """A repeated game's report. Players in a group sway each other, so the group is the unit of every interval."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -13,6 +13,7 @@ from experiments.matches.telling import NOT_ASKED
 from experiments.reports.report import OUTCOME_LABELS
 from experiments.reports.values import Cell, PointChart, Section, Series, Table
 from simulacra_site.llm.models import Outcome
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
 from simulacra_site.text import counted, percent
 
@@ -64,15 +65,8 @@ def moves_table(moves: Sequence[Played]) -> Table:
     return Table("moves", "Every move.", columns, rows)
 
 
-def _grouped(moves: Iterable[Played], key: Callable[[Played], Hashable]) -> dict[Any, list[Played]]:
-    groups = defaultdict(list)
-    for each in moves:
-        groups[key(each)].append(each)
-    return groups
-
-
 def _group_means(moves: Iterable[Played], figure: str = "share") -> dict[int, float]:
-    known = _grouped((each for each in moves if getattr(each, figure) is not None), lambda each: each.group)
+    known = grouped((each for each in moves if getattr(each, figure) is not None), lambda each: each.group)
     return {group: fmean(getattr(each, figure) for each in own) for group, own in known.items()}
 
 
@@ -86,13 +80,13 @@ def _unanswered(moves: Iterable[Played]) -> int:
 
 def _by_round(design: RepeatedGame, moves: Sequence[Played]) -> Section:
     game, measure = REPEATED[design.game], _MEASURES[design.game]
-    found = _grouped(moves, lambda each: (each.condition, each.role, each.round))
+    found = grouped(moves, lambda each: (each.condition, each.role, each.round))
     numbers = range(1, max(each.round for each in moves) + 1)
     rows, series, changes, sentences = [], [], [], []
     for condition in design.conditions:
         for role in dict.fromkeys(each for each in game.roles if each != "recipient"):
             label = f"{condition}, {role}" if design.game == "trust" else condition
-            own = {number: found[condition, role, number] for number in numbers}
+            own = {number: found.get((condition, role, number), []) for number in numbers}
             shares = {number: _over_groups(each) for number, each in own.items()}
             series.append(Series(label, [(number, each.value) for number, each in shares.items()]))
             rows += [
@@ -127,12 +121,12 @@ def _course(label: str, shares: dict[int, Estimate]) -> str:
 def _reciprocity(design: RepeatedGame, moves: Sequence[Played]) -> list[Section]:
     # After a round that did not count, neither player was told the other's move.
     told = {(each.match, each.round + 1, 1 - each.position): each.answer for each in moves if each.payoff is not None}
-    found = _grouped(moves, lambda each: (each.condition, told.get((each.match, each.round, each.position))))
+    found = grouped(moves, lambda each: (each.condition, told.get((each.match, each.round, each.position))))
     rows = [
         [Cell(condition), Cell(deed), Cell(share.value, 2), Cell(share.ci95, 2), Cell(share.n)]
         for condition in design.conditions
         for answer, deed in ((COOPERATE, "cooperated"), (DEFECT, "defected"))
-        if (share := _over_groups(found[condition, answer])).n
+        if (share := _over_groups(found.get((condition, answer), []))).n
     ]
     columns = ["Method", "The other had just", "Share who cooperated", "95% interval", "Groups"]
     caption = "Moves by what the other player did in the round before."
@@ -141,7 +135,7 @@ def _reciprocity(design: RepeatedGame, moves: Sequence[Played]) -> list[Section]
 
 def _by_player(moves: Sequence[Played]) -> Section:
     rows = []
-    for own in _grouped(moves, lambda each: (each.match, each.position)).values():
+    for own in grouped(moves, lambda each: (each.match, each.position)).values():
         first, paid = own[0], [each.payoff for each in own if each.payoff is not None]
         shares = [each.share for each in own if each.share is not None]
         was_asked = any(each.outcome != NOT_ASKED for each in own)

@@ -13,7 +13,7 @@ from experiments.matches.models import Match, Move, RepeatedGame
 from experiments.matches.rules import REPEATED
 from simulacra_site.llm.models import Outcome
 from simulacra_site.llm.prompts import fill, read_prompts
-from simulacra_site.text import counted
+from simulacra_site.text import and_listed, counted
 from simulation.stimuli import Exchange, Predicted, Stimulus
 
 NOT_ASKED = "not-asked"
@@ -98,7 +98,6 @@ def _news(design: RepeatedGame, number: int, moves: Round, place: int, total: fl
     if own.payoff is None:
         is_blameless = own.outcome in (Outcome.ANSWERED, NOT_ASKED)
         return fill(design.prompts["void_other" if is_blameless else "void_own"], round=number)
-    *most, last = (shown(each.answer) for other, each in enumerate(moves) if other != place)
-    others = f"{', '.join(most)} and {last}" if most else last
+    others = and_listed([shown(each.answer) for other, each in enumerate(moves) if other != place])
     happened = fill(_template(design, "news", place), round=number, own=shown(own.answer), others=others)
     return f"{happened} {fill(design.prompts['earned'], payoff=shown(own.payoff), total=shown(total))}"

@@ -17,9 +17,9 @@ from experiments.library.models import Kind, Version
 from experiments.library.questionnaires import Question, Questionnaire
 from experiments.library.shelf import find_version, save_version
 from experiments.models import Condition, Run, Trial
-from experiments.populations.sampling import NOT_RECORDED, Groups, attributes_of
+from experiments.populations.sampling import Groups, attributes_of
 from experiments.reports.values import Cell, IntervalChart, Section, Table
-from experiments.validation.people import subgroups_of
+from experiments.validation.people import NOT_RECORDED, subgroups_of
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
 from simulacra_site.pages.plots import Dot

@@ -7,11 +7,10 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 
-from characters.interviews.demographics import CORE
 from characters.interviews.models import Member, Participant, Population
 from experiments.instruments.base import seeded
 from experiments.validation.comparing import in_natural_order
-from experiments.validation.people import subgroups_of
+from experiments.validation.people import NOT_RECORDED, attributes_in, subgroups_of
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
@@ -20,8 +19,6 @@ from simulation.methods.registry import method_named
 from simulation.people.finding import present
 from simulation.people.fitting import lack
 from simulation.subjects import people_as_subjects
-
-NOT_RECORDED = "Not recorded"
 
 Groups = Mapping[UUID, Mapping[str, str]]
 Stratum = tuple[str, ...]
@@ -49,10 +46,9 @@ class Draw:
 
 
 def attributes_of(groups: Groups) -> dict[str, dict[str, int]]:
-    """Each attribute's groups with their sizes. The four of the demographic agent come first."""
-    names = {name for own in groups.values() for name in own}
+    """Each attribute's groups with their sizes."""
     found = {}
-    for name in [*(each for each in CORE if each in names), *sorted(names - CORE.keys())]:
+    for name in attributes_in(groups.values()):
         sizes = Counter(own.get(name, NOT_RECORDED) for own in groups.values())
         found[name] = {group: sizes[group] for group in sorted(sizes, key=_group_order)}
     return found

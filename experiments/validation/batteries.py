@@ -29,11 +29,6 @@ class Battery:
         question = self.questions[key]
         return question.category or question.code or key
 
-    def same_category(self, key: str) -> set[str]:
-        """The keys whose answers an agent must not see while it predicts this one."""
-        category = self.category(key).casefold()
-        return {each for each in self.questions if self.category(each).casefold() == category}
-
     @property
     def headline(self) -> str:
         has_options = any(each.options for each in self.questions.values())

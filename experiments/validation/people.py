@@ -1,7 +1,7 @@
 """The people of a run as plain values: their subgroups, and what they answered in the first two waves."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
@@ -20,6 +20,7 @@ from experiments.validation.batteries import Battery, offered
 from experiments.validation.models import DemographicItem
 
 MOST_GROUPS = 12
+NOT_RECORDED = "Not recorded"
 AGE_BANDS = {18: "under 18", 30: "18 to 29", 45: "30 to 44", 60: "45 to 59", 200: "60 and over"}
 _CORE_NAMES = {name for names in CORE.values() for name in names}
 
@@ -112,6 +113,12 @@ def subgroups_of(people: QuerySet[Participant]) -> dict[UUID, dict[str, str]]:
             values.setdefault(name, set()).add(value)
     kept = {name for name, seen in values.items() if name in CORE or 1 < len(seen) <= min(MOST_GROUPS, len(groups) / 2)}
     return {pk: {name: value for name, value in own.items() if name in kept} for pk, own in groups.items()}
+
+
+def attributes_in(groups: Iterable[Mapping[str, str]]) -> list[str]:
+    """The four of the demographic agent come first."""
+    names = {name for own in groups for name in own}
+    return [*(name for name in CORE if name in names), *sorted(names - CORE.keys())]
 
 
 def _groups(demographics: Mapping[str, object]) -> dict[str, str]:

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from characters.interviews.access import taking_part
@@ -66,7 +65,7 @@ def consent(request: HttpRequest, token: str, survey_id: UUID) -> HttpResponse:
         if "agree" in request.POST:
             surveys.agree(enrolment, version=request.POST["agree"])
         elif "decline" in request.POST:
-            Enrolment.objects.filter(pk=enrolment.pk).update(declined_at=timezone.now())
+            surveys.decline(enrolment)
         if request.method == "POST":
             return redirect("answering:home", token)
     except UserError as error:

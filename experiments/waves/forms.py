@@ -7,7 +7,7 @@ from django import forms
 from characters.interviews.models import Participant, Population
 from experiments.instruments.attitudes import Attitudes
 from experiments.instruments.registry import INSTRUMENTS
-from experiments.library.models import Kind
+from experiments.library.models import USED_BY, Kind
 from experiments.library.shelf import offered
 from experiments.waves.models import Part
 from experiments.waves.parts import frozen_part
@@ -16,12 +16,6 @@ from simulacra_site.accounts.models import Project
 from simulacra_site.llm.models import Endpoint
 
 _BUILT_IN = (Attitudes.name, "big-five", "games", "replications", "jung", "scenarios")
-# For each kind in the library: the instrument that asks it, and the option that names it.
-_FROM_LIBRARY = {
-    Kind.QUESTIONNAIRE: ("questionnaire", "questionnaire"),
-    Kind.INVENTORY: ("big-five", "inventory"),
-    Kind.SCENARIOS: ("scenarios", "scenario_set"),
-}
 
 
 class WhoForm(forms.Form):
@@ -68,7 +62,8 @@ class SurveyForm(WhoForm):
         super().__init__(*args, project=project, **options)
         self.offers: dict[str, tuple[str, dict[str, str]]] = {}
         choices = []
-        for kind, (instrument, option) in _FROM_LIBRARY.items():
+        for kind in (Kind.QUESTIONNAIRE, Kind.INVENTORY, Kind.SCENARIOS):
+            instrument, option = USED_BY[kind]
             for version in offered(project, kind):
                 self.offers[str(version.pk)] = instrument, {option: version.handle}
                 choices.append((str(version.pk), f"{version} ({version.holds})"))

@@ -86,7 +86,8 @@ class Paper:
         stimulus = self.instrument.stimulus(item, run=self.run, rng=rng)
         read = dict.fromkeys(place for each in self.items[:index] for place in each.data.get("passages", ()))
         new = [place for place in item.data.get("passages", ()) if place not in read]
-        *passages, text = [*self._passages(new), item.text] if "passages" in item.data else _paragraphs(stimulus.text)
+        parts = [*self._passages(new), item.text] if "passages" in item.data else stimulus.text.split("\n\n")
+        *passages, text = parts
         options = list(enumerate(question.options))
         if question.shuffled:
             rng.shuffle(options)
@@ -101,7 +102,3 @@ class Paper:
 
     def _passages(self, places: list[int]) -> list[str]:
         return [self.run.materials["questionnaire"]["items"][place]["text"] for place in places]
-
-
-def _paragraphs(text: str) -> list[str]:
-    return text.split("\n\n")

@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from characters.interviews.models import Answer, Participant
 from characters.interviews.participants import hold, record_consent
@@ -112,3 +113,8 @@ def agree(enrolment: Enrolment, *, version: str) -> None:
     endpoints = list(Endpoint.objects.filter(pk__in=form.endpoints))
     record_consent(participant=participant, text=form.text, endpoints=endpoints, version=form.number)
     Enrolment.objects.filter(pk=enrolment.pk).update(declined_at=None)
+
+
+def decline(enrolment: Enrolment) -> None:
+    """They get no more e-mail, and may still agree later."""
+    Enrolment.objects.filter(pk=enrolment.pk).update(declined_at=timezone.now())

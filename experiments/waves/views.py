@@ -6,11 +6,11 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from experiments.reports.downloads import attachment
 from experiments.waves import board as boards
 from experiments.waves import mailing, surveys
 from experiments.waves.forms import ConsentWordingForm, SurveyForm, WhoForm
@@ -123,15 +123,10 @@ def consent_form(request: ProjectRequest, survey_id: UUID) -> HttpResponse:
 
 
 @allow(Role.RESEARCHER)
-def links(request: ProjectRequest, survey_id: UUID) -> HttpResponse:
-    return _csv("links.csv", boards.links_file(_shown(request, boards.rows_of(_survey(request, survey_id)))))
+def links(request: ProjectRequest, survey_id: UUID) -> HttpResponseBase:
+    return attachment([boards.links_file(_shown(request, boards.rows_of(_survey(request, survey_id))))], "links.csv")
 
 
 @allow(Role.RESEARCHER)
-def answers(request: ProjectRequest, survey_id: UUID) -> HttpResponse:
-    return _csv("answers.csv", boards.answers_file(_survey(request, survey_id)))
-
-
-def _csv(name: str, content: bytes) -> HttpResponse:
-    disposition = content_disposition_header(as_attachment=True, filename=name) or ""
-    return HttpResponse(content, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+def answers(request: ProjectRequest, survey_id: UUID) -> HttpResponseBase:
+    return attachment([boards.answers_file(_survey(request, survey_id))], "answers.csv")

@@ -19,6 +19,7 @@ from judging.readiness import ready_task_ids
 from judging.workload import progress_of
 from simulacra_site.accounts.mail import mail_is_set_up
 from simulacra_site.errors import UserError
+from simulacra_site.text import whole_number
 
 _STEPS = (("consented_at", "desk:consent"), ("briefed_at", "desk:guidelines"), ("practised_at", "desk:practice"))
 
@@ -83,8 +84,7 @@ def _has_earned_code(judge: Judge, state: str) -> bool:
 
 
 def posted_score(request: HttpRequest) -> int | None:
-    score = request.POST.get("score", "")
-    return int(score) if score.isascii() and score.isdecimal() and len(score) < 5 else None
+    return whole_number(request.POST.get("score", ""))
 
 
 @at_work

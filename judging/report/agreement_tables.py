@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from experiments.reports.values import Cell, IntervalChart, Table
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, interval
+from simulacra_site.pages.templatetags.pages import figure_and_interval
 from simulacra_site.stats.agreement import Agreement, Design, Icc, Pair
 
 Behind = Mapping[str, object] | None
@@ -13,7 +13,7 @@ SHOWN_FORMS = ("ICC(A,k)", "ICC(A,1)", "ICC(C,k)")
 
 
 def icc_in_words(icc: Icc) -> str:
-    return figure(icc.value, 3) + (f" (95% interval {interval(icc.ci95, 3)})" if icc.ci95 else "")
+    return figure_and_interval(icc.value, icc.ci95, 3)
 
 
 def headline_sentence(found: Agreement) -> str:

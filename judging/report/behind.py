@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from judging.report.data import GUESS, TASKS, Counting, Rating, StudyData, grouped
+from judging.report.data import GUESS, TASKS, Counting, Rating, StudyData
 from simulacra_site.errors import UserError
+from simulacra_site.stats.grouping import grouped
 
 Query = Mapping[str, Sequence[str]]
 _TASK_NAMES = {**TASKS, GUESS: "Guessing the source"}

@@ -1,18 +1,14 @@
 """A study as plain values. Every figure of its report is a function of these, with no database."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import TypeVar
 from uuid import UUID
 
 FIT, SIMILARITY, GUESS = "fit", "similarity", "guess"
 TASKS = {FIT: "Description matching", SIMILARITY: "Response similarity"}
 POINTS_PER_TASK = 50
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 class Counting(StrEnum):
@@ -141,13 +137,6 @@ class StudyData:
         """The panel's scores and guesses; or, given a shadow's name, that one's alone."""
         wanted = {each.name for each in self.judges if (each.name == shadow if shadow else not each.is_shadow)}
         return [each for each in self.ratings if each.judge in wanted and not self.why_not_counted(each, counting)]
-
-
-def grouped(ratings: Iterable[Rating], by: Callable[[Rating], Key]) -> dict[Key, list[Rating]]:
-    groups = defaultdict(list)
-    for rating in ratings:
-        groups[by(rating)].append(rating)
-    return dict(groups)
 
 
 def scores_in(ratings: Iterable[Rating]) -> list[int]:

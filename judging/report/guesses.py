@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from experiments.reports.values import Cell, IntervalChart, Section, Table
-from judging.report.data import GUESS, Rating, StudyData, grouped
-from judging.report.score_sections import LEVEL
+from judging.report.data import GUESS, Rating, StudyData
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, interval
+from simulacra_site.pages.templatetags.pages import figure, figure_and_interval
+from simulacra_site.stats.grouping import grouped
+from simulacra_site.stats.intervals import SIGNIFICANT
 from simulacra_site.text import counted
 
 
@@ -36,12 +37,12 @@ def guesses_section(data: StudyData, guesses: Sequence[Rating]) -> Section:
     assert isinstance(rate, float) and isinstance(limits, tuple) and isinstance(p, float)
     verdict = (
         "That is more than chance explains, so the answers gave their method away to some extent."
-        if p < LEVEL
+        if p < SIGNIFICANT
         else "Chance could explain that, though the true rate may lie anywhere in the interval."
     )
     sentence = (
         f"Observers named the source of an answer in {hits} of {counted(len(guesses), 'guess', 'guesses')}: "
-        f"{figure(rate)}% (95% interval {interval(limits)}), where chance is {figure(100 * chance)}%. {verdict}"
+        f"{figure_and_interval(rate, limits, unit='%')}, where chance is {figure(100 * chance)}%. {verdict}"
     )
     dots = [Dot("All observers", rate, limits), Dot("Chance", 100 * chance, reference=True)]
     table = Table(

@@ -8,13 +8,14 @@ from statistics import fmean
 
 from experiments.reports.values import Cell, HeatMap, IntervalChart, Section, Table
 from judging.report import agreement_tables
-from judging.report.data import TASKS, Rating, StudyData, grouped, scores_in
+from judging.report.data import TASKS, Rating, StudyData, scores_in
 from judging.report.score_sections import estimate_cells
 from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats import agreement as stats
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
-from simulacra_site.text import counted, rounded
+from simulacra_site.text import counted
 
 MOST_DISPUTED = 10
 NESTED = (
@@ -109,10 +110,10 @@ def _furthest(dots: Sequence[Dot]) -> str:
     if not dots:
         return "No item was scored by two judges, so there is nobody to compare a judge with."
     dot = max(dots, key=lambda each: (round(abs(each.value or 0), 9), each.value))
-    if not (gap := round(dot.value or 0, 2)):
+    gap, side = figure(abs(dot.value or 0), 2), "above" if (dot.value or 0) > 0 else "below"
+    if not float(gap):
         return "On average, no judge scores above or below their colleagues."
-    side = "above" if gap > 0 else "below"
-    return f"The largest gap is {dot.label}’s: {rounded(abs(gap), 2)} scale points {side} colleagues."
+    return f"The largest gap is {dot.label}’s: {gap} scale points {side} colleagues."
 
 
 def disputes_section(data: StudyData, ratings: Sequence[Rating]) -> Section:

@@ -9,7 +9,7 @@ from experiments.reports.values import Cell, PointChart, Section, Series, Table
 from judging.report import published
 from judging.report.data import StudyData
 from judging.report.method_scores import FINAL, Results
-from simulacra_site.pages.templatetags.pages import figure, interval
+from simulacra_site.pages.templatetags.pages import figure_and_interval
 from simulacra_site.stats.correlation import pearson
 from simulacra_site.stats.icc import six_forms
 from simulacra_site.stats.intervals import Estimate
@@ -85,8 +85,7 @@ def _consistency(points: Sequence[Point]) -> float | None:
 
 
 def _sentence(r: Estimate) -> str:
-    limits = f" (95% interval {interval(r.ci95, 3)})" if r.ci95 else ""
     return (
         f"Over {counted(r.n, 'simulacrum', 'simulacra')}, Pearson’s r between the Jung test and the final score is "
-        f"{figure(r.value, 3)}{limits}."
+        f"{figure_and_interval(r.value, r.ci95, 3)}."
     )

@@ -200,11 +200,10 @@ def _jung(
     conditions = [(arm.label, arm.condition) for arm in arms if arm.condition]
     versions = [case.version_id for case in cases]
     by_model = {
-        model: latest_jung_totals(study.project, versions, model_ids=[model])
+        model: latest_jung_totals(study.project, versions, model_id=model)
         for model in {condition.model_id for _, condition in conditions}
     }
     for label, condition in conditions:
-        totals = by_model[condition.model_id]
         for case in sorted(cases, key=lambda each: characters[each.pk]):
-            if (found := (case.version_id, condition.method)) in totals:
-                yield JungScore(characters[case.pk], label, totals[found], str(totals.sources[found]))
+            if found := by_model[condition.model_id].get((case.version_id, condition.method)):
+                yield JungScore(characters[case.pk], label, tau=found[0], run=str(found[1]))

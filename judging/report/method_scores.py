@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from judging.report.data import FIT, SIMILARITY, TASKS, Rating, StudyData, grouped
+from judging.report.data import FIT, SIMILARITY, TASKS, Rating, StudyData
 from simulacra_site.stats.comparisons import Comparison, paired_comparisons
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval
 
 FINAL = "final"

@@ -13,7 +13,7 @@ from judging.report.score_sections import differences_sentence
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats.agreement import Agreement, Design
 from simulacra_site.stats.intervals import Estimate
-from simulacra_site.text import counted
+from simulacra_site.text import and_listed, counted
 
 _FORMS = {
     Design.SAME_RATERS: "ICC(A,k) of McGraw and Wong (1996)",
@@ -68,10 +68,6 @@ def paper_of(
     return Paper(methods, " ".join(filter(None, found)), _table(data, results), data.disclosures)
 
 
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def _design(data: StudyData) -> Iterator[str]:
     design, models = data.design, {each.model for each in data.methods}
     shared = models.pop() if len(models) == 1 else ""
@@ -79,7 +75,7 @@ def _design(data: StudyData) -> Iterator[str]:
     complete = design.answers == design.characters * design.scenarios * len(names)
     yield (
         f"Following the observer report of Xie et al. (Human Simulacra), we evaluated {counted(len(names), 'method')}, "
-        f"{_listed(names)}{f', run on {shared}' if shared else ''}. Under each, simulacra of "
+        f"{and_listed(names)}{f', run on {shared}' if shared else ''}. Under each, simulacra of "
         f"{counted(design.characters, 'character')} answered {'' if complete else 'up to '}"
         f"{counted(design.scenarios, 'scenario')}, and {counted(design.answers, 'answer')} went to the judges."
     )
@@ -92,7 +88,7 @@ def _judges(data: StudyData, counting: Counting) -> Iterator[str]:
     observers = sum(each.side == "observer" for each in judges)
     sides = f"{counted(observers, 'observer')} and {counted(len(judges) - observers, 'reader')}"
     if data.is_rehearsal:
-        models = _listed(sorted({each.model for each in data.judges}))
+        models = and_listed(sorted({each.model for each in data.judges}))
         yield f"This was a rehearsal: its {sides} were played by {models}, so every rating is model-labelled."
     else:
         yield f"Ratings came from {sides}."
@@ -111,7 +107,7 @@ def _judges(data: StudyData, counting: Counting) -> Iterator[str]:
     # Counted, since the shares in the settings are rounded up for each seat, and so come out higher.
     extras = Counter(each.purpose for each in data.ratings if each.judge in names and not each.set_aside)
     if added := [counted(extras[purpose], name) for purpose, name in _EXTRAS.items() if extras[purpose]]:
-        yield f"Between them, judges also answered {_listed(added)}; no figure counts these."
+        yield f"Between them, judges also answered {and_listed(added)}; no figure counts these."
     if excluded := sum(each.is_excluded for each in judges):
         how = {
             Counting.USUAL: "their scores are left out, and what they wrote is kept",

@@ -8,13 +8,12 @@ from judging.report import published
 from judging.report.data import FIT, SIMILARITY, TASKS, StudyData
 from judging.report.method_scores import FINAL, MethodScores, Results
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, interval, p_value
+from simulacra_site.pages.templatetags.pages import figure, interval, p_equals
 from simulacra_site.stats.comparisons import Comparison
-from simulacra_site.stats.intervals import Estimate
+from simulacra_site.stats.intervals import SIGNIFICANT, Estimate
 from simulacra_site.text import counted
 
 PARTS = {FINAL: "Final score", **TASKS}
-LEVEL = 0.05
 
 
 def estimate_cells(estimate: Estimate, behind: Mapping[str, object], digits: int = 1) -> list[Cell]:
@@ -127,7 +126,7 @@ def differences_section(results: Results) -> Section:
     most = max(each.difference.n for each in finals)
     too_few = (
         f"With {counted(most, 'character')} and {counted(len(finals), 'pair')} of methods, no corrected p can be "
-        f"below {LEVEL}, however large the difference. A study needs more characters to tell methods apart."
+        f"below {SIGNIFICANT}, however large the difference. A study needs more characters to tell methods apart."
     )
     return Section(
         "Differences between methods",
@@ -138,18 +137,18 @@ def differences_section(results: Results) -> Section:
             )
         ],
         [table],
-        warnings=[too_few] if most and len(finals) * 2 / 2**most >= LEVEL else [],
+        warnings=[too_few] if most and len(finals) * 2 / 2**most >= SIGNIFICANT else [],
     )
 
 
 def differences_sentence(finals: list[Comparison]) -> str:
     clear = []
     for pair in finals:
-        if pair.p_holm is not None and pair.p_holm < LEVEL and (value := pair.difference.value):
+        if pair.p_holm is not None and pair.p_holm < SIGNIFICANT and (value := pair.difference.value):
             higher, lower = (pair.first, pair.second) if value > 0 else (pair.second, pair.first)
-            p = p_value(pair.p_holm)
-            p = p if p.startswith("<") else f"= {p}"
-            clear.append(f"{higher} scored {figure(abs(value))} points above {lower} (corrected p {p})")
+            clear.append(
+                f"{higher} scored {figure(abs(value))} points above {lower} (corrected {p_equals(pair.p_holm)})"
+            )
     if not clear:
         return "No two methods differ by more than chance could explain. That does not show that they are alike."
     rest = " The other differences could be chance." if len(clear) < len(finals) else ""

@@ -6,12 +6,13 @@ from statistics import fmean
 
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from judging.report.agreement_tables import icc_in_words
-from judging.report.data import TASKS, Counting, Rater, Rating, StudyData, grouped, scores_in
+from judging.report.data import TASKS, Counting, Rater, Rating, StudyData, scores_in
 from judging.report.judge_sections import leniencies
 from judging.report.method_scores import results_of
 from judging.report.score_sections import estimate_cells, ratings_behind
 from simulacra_site.pages.plots import Dot
 from simulacra_site.stats import agreement as stats
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate
 
 COLUMNS = [

@@ -3,9 +3,10 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
+from experiments.reports.downloads import attachment
 from judging import key
 from judging.draft_summary import DraftSummary
 from judging.forms import ImportForm, SettingsForm, UnansweredForm
@@ -59,14 +60,11 @@ def answers(request: ProjectRequest, study_id: UUID) -> HttpResponse:
 
 
 @allow(Role.RESEARCHER)
-def blank_table(request: ProjectRequest, study_id: UUID) -> HttpResponse:
+def blank_table(request: ProjectRequest, study_id: UUID) -> HttpResponseBase:
     rows = blank_rows(study_of(request, study_id))
     if request.GET.get("format") == "csv":
-        name, data, content_type = "answers.csv", write_csv(HEADER, rows), "text/csv; charset=utf-8"
-    else:
-        name, data = "answers.xlsx", write_xlsx(HEADER, rows, sheet="Answers")
-        content_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-    return HttpResponse(data, content_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+        return attachment([write_csv(HEADER, rows)], "answers.csv")
+    return attachment([write_xlsx(HEADER, rows, sheet="Answers")], "answers.xlsx")
 
 
 @allow(Role.RESEARCHER)

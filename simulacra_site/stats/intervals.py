@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-TAIL = 0.025
+SIGNIFICANT = 0.05
+TAIL = SIGNIFICANT / 2
 # Differences this small, relative to the numbers' size, are floating-point rounding and not data.
 ROUNDING = 1e-12
 

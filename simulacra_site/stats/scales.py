@@ -8,6 +8,8 @@ import numpy as np
 from simulacra_site.stats.intervals import ROUNDING, TAIL, Estimate
 
 LEAST_PERCENT_ANSWERED = 80
+# With fewer, alpha says little.
+FEW_SITTINGS = 30
 
 
 def scale_score(answers: Sequence[float | None]) -> float | None:

@@ -76,7 +76,8 @@ def test_each_built_in_instrument_withholds_its_own_categories(project, fake_mod
     asked = run.items.filter(trials__isnull=False).order_by("trials__position")
     for item, prompt in zip(asked, fake_model.prompts, strict=True):
         assert markers_in(prompt), "Nothing at all was shown, so this would prove nothing."
-        assert markers_in(prompt).isdisjoint(marker[key] for key in battery.same_category(item.key))
+        related = [key for key in battery.questions if battery.category(key) == battery.category(item.key)]
+        assert markers_in(prompt).isdisjoint(marker[key] for key in related)
 
 
 def test_maximal_withholds_a_demographic_fact_that_is_the_answer(project, researcher, fake_model):

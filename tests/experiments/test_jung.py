@@ -1,6 +1,7 @@
 import random
 import re
 from statistics import fmean
+from uuid import uuid4
 
 import pytest
 
@@ -15,6 +16,7 @@ from experiments.plans import plan_run
 from experiments.reports.report import report_of
 from experiments.results import compute_results
 from experiments.runs import summary_of
+from simulacra_site.llm.defaults import default_chat_model
 from tests.factories import finish_jobs, make_content, make_version
 from tests.fake_model import prompt_of
 
@@ -179,7 +181,7 @@ def test_the_latest_finished_run_gives_each_versions_tau(project, researcher, fa
         finish_jobs()
     launch(RANKING, "prompt")
 
-    totals = latest_jung_totals(project, [version.pk, stranger.pk])
-    assert totals == {(version.pk, "none"): 1, (version.pk, "prompt"): -1}
-    assert totals.runs == runs[1:] and summary_of(runs[0])["conditions"][0]["score"] == 1
-    assert latest_jung_totals(project, [version.pk], model_ids=[]) == {}
+    totals = latest_jung_totals(project, [version.pk, stranger.pk], model_id=default_chat_model().pk)
+    assert totals == {(version.pk, "none"): (1, runs[1]), (version.pk, "prompt"): (-1, runs[2])}
+    assert summary_of(runs[0])["conditions"][0]["score"] == 1
+    assert latest_jung_totals(project, [version.pk], model_id=uuid4()) == {}

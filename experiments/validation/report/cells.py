@@ -6,7 +6,7 @@ import numpy as np
 
 from experiments.reports.values import Cell
 from experiments.validation.batteries import ACCURACY
-from simulacra_site.pages.templatetags.pages import figure, interval
+from simulacra_site.pages.templatetags.pages import figure_and_interval
 from simulacra_site.stats.fidelity import fisher_mean, mean_of
 from simulacra_site.stats.intervals import Estimate
 
@@ -36,4 +36,4 @@ def with_interval(estimate: Estimate, link: Link) -> list[Cell]:
 
 
 def said(estimate: Estimate) -> str:
-    return figure(estimate.value, 2) + (f" (95% interval {interval(estimate.ci95, 2)})" if estimate.ci95 else "")
+    return figure_and_interval(estimate.value, estimate.ci95, 2)

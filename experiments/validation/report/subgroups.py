@@ -2,28 +2,25 @@
 
 import numpy as np
 
-from characters.interviews.demographics import CORE
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from experiments.validation.batteries import CORRELATION
 from experiments.validation.comparing import FLOOR, Comparison, in_natural_order
+from experiments.validation.people import NOT_RECORDED, attributes_in
 from experiments.validation.report import published
 from experiments.validation.report.cells import ROWS_SHOWN, answers, average, with_interval
 from simulacra_site.pages.plots import Dot
-from simulacra_site.pages.templatetags.pages import figure, p_value
+from simulacra_site.pages.templatetags.pages import figure, p_equals
 from simulacra_site.stats.fidelity import known, mean_of
 from simulacra_site.stats.parity import SHUFFLES, SMALLEST_GROUP, Parity, parity
 
 TITLE = "For whom the agents fail"
-NOT_RECORDED = "Not recorded"
 MOST_PLOTTED = 24
 
 
 def memberships(comparison: Comparison) -> dict[str, list[str]]:
-    """By attribute, each person's group, or blank. The four of the demographic agent come first."""
+    """By attribute, each person's group, or blank."""
     groups = [comparison.people.groups[each] for each in comparison.subjects]
-    names = {name for own in groups for name in own}
-    ordered = [*(name for name in CORE if name in names), *sorted(names - CORE.keys())]
-    return {name: [own.get(name, "") for own in groups] for name in ordered}
+    return {name: [own.get(name, "") for own in groups] for name in attributes_in(groups)}
 
 
 def parities(comparison: Comparison) -> dict[tuple[str, str], Parity]:
@@ -64,7 +61,7 @@ def subgroups(comparison: Comparison) -> Section:
     sentence = (
         f"The widest gap is by {name} under {label}: raw {kind} is {figure(widest.difference, 2)} higher for "
         f"“{widest.best}” than for “{widest.worst}”. Groups of those sizes would differ by "
-        f"{figure(widest.by_chance, 2)} by chance (p {'' if widest.p < 0.001 else '= '}{p_value(widest.p)})."
+        f"{figure(widest.by_chance, 2)} by chance ({p_equals(widest.p)})."
     )
     dots = [Dot(f"{key[0]}: {key[1]}", each.difference, reference=key[1] == FLOOR) for key, each in gaps.items()]
     high = next(each for each in (0.2, 0.4, 1, 2) if each >= max(gap.difference for gap in gaps.values()))

@@ -12,7 +12,7 @@ from experiments.validation.report import published
 from experiments.validation.report.cells import answers, people_rows
 from simulacra_site.pages.templatetags.pages import figure
 from simulacra_site.stats.fidelity import mean_of
-from simulacra_site.text import counted
+from simulacra_site.text import counted, first_few
 
 COUNTED = "Has both figures"
 REASONS = {
@@ -24,6 +24,7 @@ REASONS = {
     "by it. They count in the raw figure only.",
 }
 USUAL_GAPS = range(7, 29)
+MOST_NAMED = 12
 
 
 def standing(comparison: Comparison, label: str) -> list[str]:
@@ -115,21 +116,17 @@ def _at_the_published_gap(comparison: Comparison) -> str:
     )
 
 
-def _named(keys: list[str]) -> str:
-    return ", ".join(keys[:12]) + (f" and {len(keys) - 12} more" if len(keys) > 12 else "")
-
-
 def _of_items(comparison: Comparison) -> list[str]:
     warnings = []
     if reworded := comparison.people.reworded:
         warnings.append(
-            f"People answered another wording of {_named(list(reworded))} than their agents, so "
+            f"People answered another wording of {first_few(list(reworded), MOST_NAMED)} than their agents, so "
             f"{counted(sum(reworded.values()), 'answer')} cannot be compared. Run the version that they answered."
         )
     if aside := comparison.set_aside:
         warnings.append(
-            f"{counted(aside.total(), 'answer')} of people to {_named(sorted(aside))} could not be given in this run’s "
-            "version of the instrument, and so cannot be compared."
+            f"{counted(aside.total(), 'answer')} of people to {first_few(sorted(aside), MOST_NAMED)} could not be "
+            "given in this run’s version of the instrument, and so cannot be compared."
         )
     return warnings
 
@@ -145,4 +142,4 @@ def _left_out(comparison: Comparison) -> list[str]:
             k for k, has in zip(comparison.keys, has_answers, strict=True) if not has
         ],
     }
-    return [f"{why}: {_named(keys)}." for why, keys in lists.items() if keys]
+    return [f"{why}: {first_few(keys, MOST_NAMED)}." for why, keys in lists.items() if keys]

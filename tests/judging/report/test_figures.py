@@ -11,6 +11,7 @@ from scipy import stats
 
 from judging.report.behind import ratings_for
 from judging.report.data import Counting, JungScore, Rater, Rating
+from judging.report.judge_sections import leniency_section
 from judging.report.report import report_of
 from tests.judging.report.made_up import METHODS, made_up
 from tests.judging.report.reading import rows, tables
@@ -96,6 +97,12 @@ def test_leniency_is_the_gap_to_colleagues_on_the_same_items(data, found):
     gaps = frame.groupby(["judge", "character"]).gap.mean().groupby("judge").mean()
 
     assert {row[0]: row[4] for row in rows(found, "leniency")} == pytest.approx(gaps.to_dict())
+
+
+def test_the_largest_gap_is_rounded_as_in_its_table(data):
+    ratings = [Rating(f"Judge {n}", "fit", "Ann", item, 3 + (n == item == 1)) for item in range(8) for n in (1, 2)]
+
+    assert "Judge 1’s: 0.13 scale points above" in leniency_section(data, ratings).sentence
 
 
 def test_the_most_disputed_items_come_first(data, found):

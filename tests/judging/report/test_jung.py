@@ -8,6 +8,7 @@ from experiments.plans import plan_run
 from judging.report.loading import load_study
 from judging.studies import close_study, unblind_study
 from simulacra_site.errors import UserError
+from simulacra_site.llm.defaults import default_chat_model
 from tests.factories import finish_jobs, make_version
 from tests.fake_model import prompt_of, schema_of
 from tests.judging.building import finish, make_run, make_study, unblind
@@ -39,7 +40,7 @@ def test_the_report_takes_the_jung_test_of_the_same_simulacrum_once_unblinded(pr
     unblind_study(study=study, by=researcher)
     unblind(on_another_model)
 
-    tau = latest_jung_totals(project, [version.pk])[version.pk, "prompt"]
+    tau, _ = latest_jung_totals(project, [version.pk], model_id=default_chat_model().pk)[version.pk, "prompt"]
     assert rows(report(study), "jung-means")[0] == ["prompt", pytest.approx(100 * tau), 50]
     assert "Each point is one character" in staff.get(address(study)).text
     assert load_study(on_another_model).jung == []
