@@ -45,28 +45,20 @@ def characters(project: str | None, as_json: bool) -> None:
     if as_json:
         print_json([*listed, *people])
         return
+    tables = []
     if listed:
-        _print_table(
-            ["Name", "Status", "Version", "Story words", "Memories", "Questions", "Ranking"],
-            [[*_cells(each), " ".join(each["ranking"] or ["unknown"])] for each in listed],
-        )
+        header = ["Name", "Status", "Version", "Story words", "Memories", "Questions", "Ranking"]
+        tables.append([header, *([*_cells(each), " ".join(each["ranking"] or ["unknown"])] for each in listed)])
     if people:
-        click.echo("\n" * bool(listed), nl=False)
-        _print_table(
-            ["Person", "Status", "Participant", "Transcript words", "Memories", "Answers", "Methods that fit"],
-            [[*_cells(each, "number"), ", ".join(each["methods"]) or "none yet"] for each in people],
-        )
-    if not listed and not people:
-        click.echo("There are no characters yet. Import some with `simulacra import`, or draw one in the workshop.")
+        header = ["Person", "Status", "Participant", "Transcript words", "Memories", "Answers", "Methods that fit"]
+        tables.append([header, *([*_cells(e, "number"), ", ".join(e["methods"]) or "none yet"] for e in people)])
+    nobody = "There are no characters yet. Import some with `simulacra import`, or draw one in the workshop."
+    click.echo("\n\n".join(grid(rows, "<<>>>><") for rows in tables) or nobody)
 
 
 def _cells(subject: dict[str, Any], number: str = "version") -> list[str]:
     counts = (f"{subject[name]:,}" for name in ("story_words", "memories", "questions"))
     return [subject["name"], subject["status"], str(subject[number]), *counts]
-
-
-def _print_table(header: list[str], rows: list[list[str]]) -> None:
-    click.echo(grid([header, *rows], "<<>>>><"))
 
 
 @click.command("export-characters")

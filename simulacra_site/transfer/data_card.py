@@ -1,26 +1,20 @@
 """The data card of an export: what is in it, who or what wrote and approved each part, and under which licence."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
 from characters.models import CharacterVersion
+from experiments.reports.table_files import markdown_text
 from simulacra_site.text import counted
 
 FILE_NAME = "DATA_CARD.md"
 Provenance = Sequence[tuple[str, str, str]]
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~#]|(?<!\w)_|_(?!\w)")
 _NO_LICENCE = "None stated. Whoever shares this export should state one."
 
 
 def data_card(characters: Sequence[tuple[CharacterVersion, Provenance]], *, files: str) -> bytes:
     return "\n".join(_lines(characters, files)).encode()
-
-
-def _plain(text: str) -> str:
-    """People's and models' text stays text in Markdown."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _lines(characters: Sequence[tuple[CharacterVersion, Provenance]], files: str) -> Iterator[str]:
@@ -34,7 +28,9 @@ def _lines(characters: Sequence[tuple[CharacterVersion, Provenance]], files: str
     for version, _ in characters:
         names.setdefault(version.licence or _NO_LICENCE, []).append(version.character.name)
     yield "| Licence | Characters |\n|---|---|"
-    yield from (f"| {_plain(licence)} | {_plain(', '.join(covered))} |" for licence, covered in names.items())
+    yield from (
+        f"| {markdown_text(licence)} | {markdown_text(', '.join(covered))} |" for licence, covered in names.items()
+    )
     yield ""
 
     for version, provenance in characters:
@@ -42,19 +38,19 @@ def _lines(characters: Sequence[tuple[CharacterVersion, Provenance]], files: str
 
 
 def _character(version: CharacterVersion, provenance: Provenance) -> Iterator[str]:
-    yield f"## {_plain(version.character.name)}\n"
+    yield f"## {markdown_text(version.character.name)}\n"
     yield f"- Version {version.number} ({version.get_status_display().lower()}), {version.created_at:%Y-%m-%d}"
     yield (
         f"- {counted(version.story_words, 'word')} of story, {counted(version.memory_count, 'memory', 'memories')}, "
         f"{counted(version.question_count, 'question')}"
     )
-    yield f"- Credit: {_plain(version.credit) or 'not stated'}"
-    yield f"- Licence: {_plain(version.licence) or 'not stated'}"
+    yield f"- Credit: {markdown_text(version.credit) or 'not stated'}"
+    yield f"- Licence: {markdown_text(version.licence) or 'not stated'}"
     yield f"- Digest (SHA-256): `{version.digest}`\n"
     yield "| Part | Written by | Approved by |\n|---|---|---|"
-    yield from ("| " + " | ".join(map(_plain, row)) + " |" for row in provenance)
+    yield from ("| " + " | ".join(map(markdown_text, row)) + " |" for row in provenance)
     yield ""
     if version.oddities:
         yield "Oddities reported when it was imported:\n"
-        yield from (f"- {_plain(oddity)}" for oddity in version.oddities)
+        yield from (f"- {markdown_text(oddity)}" for oddity in version.oddities)
         yield ""

@@ -43,7 +43,7 @@ def report_problems(folder: Folder, sections: Sequence[Section]) -> Iterator[str
 
 def is_same(found: str, due: object) -> bool:
     """Whether a cell of a CSV file holds this value."""
-    if isinstance(due, bool) or not isinstance(due, int | float) or math.isnan(due):
+    if isinstance(due, bool) or not isinstance(due, int | float) or not math.isfinite(due):
         return found == str(as_cell(due))
     try:
         return math.isclose(float(found), due, rel_tol=TOLERANCE, abs_tol=TOLERANCE)

@@ -2,12 +2,14 @@
 
 import csv
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from simulacra_site.errors import UserError
-from simulacra_site.tables.escaping import escape_formula, unescape_formula
+from simulacra_site.tables.escaping import unescape_formula
+from simulacra_site.tables.writer import csv_pieces
 from simulacra_site.transfer.folders.kinds import File
 from simulacra_site.transfer.folders.reading import Folder
 
@@ -48,8 +50,8 @@ def as_json(value: Any, *, indent: int | None = None) -> str:
 
 
 def as_cell(value: Any) -> str | int | float:
-    """None is empty, true and false are 1 and 0, and a list or a mapping is JSON."""
-    if value is None:
+    """What is undefined is empty, true and false are 1 and 0, and a list or a mapping is JSON."""
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return ""
     if isinstance(value, int | float):
         return float(value) if isinstance(value, float) else int(value)
@@ -64,17 +66,8 @@ def text_file(name: str, text: str) -> File:
     return name, [text.encode()]
 
 
-class _Echo:
-    def write(self, line: str) -> bytes:
-        return line.encode()
-
-
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """As `tables.writer.write_csv`, a row at a time."""
-    writer = csv.writer(_Echo(), quoting=csv.QUOTE_NONNUMERIC)
-    yield "\ufeff".encode() + writer.writerow(map(escape_formula, header))
-    for row in rows:
-        yield writer.writerow(escape_formula(cell) if isinstance(cell, str) else cell for cell in map(as_cell, row))
+    return csv_pieces(header, (list(map(as_cell, row)) for row in rows))
 
 
 def csv_rows(folder: Folder, name: str) -> Iterator[list[str]]:
