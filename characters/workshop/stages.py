@@ -90,9 +90,12 @@ def lock_for_editing(stage: Stage) -> Stage:
     stage = lock_for_work(stage)
     if stage.status not in (Stage.Status.REVIEW, Stage.Status.APPROVED):
         raise StaleRevision(stage)
-    # Later stages go stale only once the model has made its revision.
-    if earlier := stage.draft.stages.filter(kind__lt=stage.kind, status=Stage.Status.WRITING).first():
-        raise UserError(f"A model is writing the {earlier.part.label.lower()}. Change this once that is approved.")
+    stages = stage.draft.stages
+    writing = stages.filter(status=Stage.Status.WRITING).first()
+    # Later stages go stale only once the model has made its revision. And while the last is still approved, the model
+    # is telling an added experience, which a change to an earlier stage would cancel and lose.
+    if writing and (writing.kind < stage.kind or stages.get(kind=Kind.QUESTIONS).status == Stage.Status.APPROVED):
+        raise UserError(f"A model is writing the {writing.part.label.lower()}. Change this once that is approved.")
     return stage
 
 

@@ -90,8 +90,13 @@ async def _reading(mind: Mind) -> Reading:
     reading = await mind.indexer.once(("reading", mind.agent.digest), lambda: sync_to_async(reading_of)(mind.agent))
     # A job keeps its reading, and the person may take words back while it runs.
     if time.monotonic() - reading.checked_at > guard.FRESH_SECONDS:
-        await sync_to_async(require_newest)(mind.agent)
-        reading.checked_at = time.monotonic()
+        # Noted first, or every trial in flight would ask at once.
+        last, reading.checked_at = reading.checked_at, time.monotonic()
+        try:
+            await sync_to_async(require_newest)(mind.agent)
+        except guard.Barred:
+            reading.checked_at = last
+            raise
     return reading
 
 

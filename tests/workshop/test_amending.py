@@ -36,8 +36,8 @@ def test_an_experience_rebuilds_only_its_own_memory(draft, researcher, reviewer,
     ]
 
 
-@pytest.mark.parametrize("kind", [Kind.MEMORIES, Kind.QUESTIONS])
-def test_a_later_stage_cannot_be_changed_while_an_experience_is_being_written(imported, researcher, reviewer, kind):
+@pytest.mark.parametrize("kind", [Kind.BIOGRAPHY, Kind.MEMORIES, Kind.QUESTIONS])
+def test_no_other_stage_can_be_changed_while_an_experience_is_being_written(imported, researcher, reviewer, kind):
     add_experience(character=imported.character, text="A fire.", after=1, as_typed=False, by=researcher)
     seen = current(imported.character, kind)
 
