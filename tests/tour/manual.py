@@ -10,6 +10,8 @@ from characters.workshop.drafts import draw_character
 from characters.workshop.shapes import Kind
 from experiments.launching import launch_run
 from judging.pool import link_path
+from simulacra_site.dashboard.demo import launch_sample_run
+from simulacra_site.dashboard.sample_characters import load_sample_characters
 from tests.browsing import PHONE
 from tests.factories import finish_jobs, make_version
 from tests.fake_model import prompt_of, schema_of
@@ -49,6 +51,13 @@ def _save(page, name):
 
 def take_pictures(open_page, project, researcher, reviewer, model):
     model.reply = _stand_in
+    load_sample_characters(project)
+    launch_sample_run(project, by=researcher)
+    finish_jobs()
+    page = open_page(researcher, viewport={"width": 1100, "height": 720})
+    page.goto(project.get_absolute_url())
+    _save(page, "home")
+
     draft = draw_character(project=project, by=researcher, seed=7, rounds=1, review_every=1)
     page = open_page(reviewer, **DESKTOP)
     page.goto(reach(draft, Kind.STORY, reviewer).get_absolute_url())

@@ -1,30 +1,42 @@
 """A tour of the pages in a browser: `scripts/screenshots`. It is too slow for the suite, so pytest does not find it."""
 
 import os
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
 from django.db import connection
-from django.urls import reverse
-from django.utils import timezone
 
-from characters.interviews.sittings.models import Round
-from judging.pool import link_path
-from simulacra_site.accounts.models import User
 from simulacra_site.jobs.runner import work_on
-from simulacra_site.privacy.bank.models import Access, Bank, Request
-from tests.backup.known import RESEARCHER
-from tests.backup.sample_lab import build_lab
-from tests.factories import finish_jobs
-from tests.judging.building import judge_named, make_run, make_study
-from tests.privacy.banking import TEA, join
-from tests.sittings.steps import address, begun, invited
+from tests.factories import make_user
+from tests.tour import insiders, outsiders
+from tests.tour.coverage import Coverage
 from tests.tour.inspecting import LOOKS, Inspector
+from tests.tour.lab import furnish
 from tests.tour.manual import take_pictures
 
 pytestmark = pytest.mark.browser
+
+# A walk passes over what an earlier one saw, so those who can reach the least come first.
+VISITS = [
+    outsiders.stranger,
+    outsiders.judge,
+    outsiders.interviewee,
+    outsiders.respondent,
+    outsiders.participant,
+    outsiders.applicant,
+    insiders.reviewer,
+    insiders.importer,
+    insiders.experimenter,
+    insiders.pollster,
+    insiders.study_owner,
+    insiders.researcher,
+    insiders.administrator,
+    insiders.newcomer,
+    insiders.archivist,
+]
 
 
 @pytest.fixture(autouse=True)
@@ -41,117 +53,49 @@ def jobs_in_a_thread(monkeypatch):
 
 
 @pytest.fixture
-def full_lab(transactional_db, project, fake_model):
-    build_lab(project, fake_model)
+def lab(transactional_db, project, fake_model):
+    return furnish(project, fake_model)
 
 
-def test_pictures_for_the_manual(open_page, project, researcher, reviewer, fake_model):
+def test_pictures_for_the_manual(open_page, project, fake_model):
+    researcher, reviewer = (make_user(project, role, name=role.capitalize()) for role in ("researcher", "reviewer"))
     take_pictures(open_page, project, researcher, reviewer, fake_model)
 
 
-def test_no_page_breaks_a_rule_of_accessibility(full_lab, open_page, project):
-    folder = Path(os.environ["TOUR_FOLDER"])
-    looks = os.environ.get("TOUR_LOOKS", "").split() or list(LOOKS)
-    inspector = Inspector(axe=(files("axe_playwright_python") / "axe.min.js").read_text(), folder=folder, looks=looks)
-    User.objects.filter(email=RESEARCHER).update(is_administrator=True)
-    researcher = User.objects.get(email=RESEARCHER)
-    lab = open_page(researcher)
-    join(project, 14, tier=3)
-    join(project, 11, tier=3, gender="male")
+def test_every_page_is_seen_and_breaks_no_rule_of_accessibility(lab, open_page):
+    folder, looks = Path(os.environ["TOUR_FOLDER"]), os.environ.get("TOUR_LOOKS", "").split() or list(LOOKS)
+    only, axe = os.environ.get("TOUR_VISITS", "").split(), (files("axe_playwright_python") / "axe.min.js").read_text()
+    tour = Inspector(axe=axe, folder=folder, looks=looks, coverage=Coverage())
+    _try_a_planted_fault(tour, open_page())
 
-    lab.set_content("<img src=data:,>")
-    inspector.inspect(lab, "planted-fault")
-    assert "image-alt" in inspector.findings, "axe missed a planted fault."
-    inspector.findings.clear()
-    inspector.inspected.clear()
+    for visit in VISITS:
+        if not only or visit.__name__ in only:
+            _make(visit, tour, lab, open_page)
 
-    _poll_and_game(inspector, lab, project)
-    _outside_researcher(inspector, lab, open_page(), project)
-    _judges_and_participants(inspector, open_page, project, researcher)
-    inspector.walk(open_page(), reverse("accounts:sign-in"))
-    inspector.walk(lab, project.get_absolute_url())
-
-    print(f"{len(inspector.inspected)} pages, as {', '.join(looks)}. Their pictures are in {folder}.")
-    assert dict(inspector.findings) == {}
+    print(f"{len(tour.inspected)} pages, as {', '.join(looks)}. Their pictures are in {folder}.")
+    for missed in [] if only else tour.coverage.missed():
+        tour.note("never-seen", missed)
+    assert {rule: len(places) for rule, places in tour.findings.items()} == {}
 
 
-def _go_on(inspector, page, name, button="main form button.primary"):
-    """Presses a button, does the work that it starts, and inspects the page that follows."""
-    with page.expect_navigation():
-        page.locator(button).first.click()
-    finish_jobs()
-    if page.locator("progress").count():
-        page.reload()
-    inspector.inspect(page, name)
+def _make(visit, tour, lab, open_page):
+    tour.visitor, pages = visit.__name__, []
+
+    def open_for_now(user=None):
+        pages.append(open_page(user))
+        pages[-1].set_default_timeout(15_000)
+        return pages[-1]
+
+    try:
+        visit(tour, lab, open_for_now)
+    except Exception:
+        # The other visits are still worth their minutes.
+        tour.note("cut-short", f"{tour.visitor}: {traceback.format_exc(limit=3, chain=False)}")
+    for page in pages:
+        page.context.close()
 
 
-def _poll_and_game(inspector, lab, project):
-    lab.goto(reverse("populations:new", args=[project.pk]))
-    lab.fill("[name=name]", "Six by gender")
-    lab.get_by_label("moderate").check()
-    lab.fill("[name=size]", "6")
-    lab.check("[name=strata][value=gender]")
-    _go_on(inspector, lab, "population-preview", "[name=preview]")
-    _go_on(inspector, lab, "population")
-    population = lab.url
-    lab.fill("[name=question]", "Should the library open on Sundays?")
-    lab.fill("[name=options]", "Yes\nNo")
-    _go_on(inspector, lab, "poll-design")
-    lab.check("[name=methods][value=demographic]")
-    _go_on(inspector, lab, "poll-review")
-    _go_on(inspector, lab, "poll-run")
-    lab.goto(population)
-    lab.locator("section.card").get_by_role("link").first.click()
-    lab.wait_for_load_state()
-    inspector.inspect(lab, "poll")
-
-    lab.goto(reverse("matches:new", args=[project.pk]))
-    lab.fill("[name=rounds]", "2")
-    lab.select_option("[name=population]", label="Population: Six by gender")
-    for box in lab.locator("[name=characters]:checked, [name=methods]:checked").all()[::-1]:
-        box.uncheck()
-    lab.check("[name=methods][value=demographic]")
-    inspector.inspect(lab, "game-design")
-    _go_on(inspector, lab, "game-review")
-    _go_on(inspector, lab, "game")
-
-
-def _outside_researcher(inspector, lab, outside, project):
-    outside.goto(reverse("bank:apply", args=[Bank.objects.get().pk]))
-    inspector.inspect(outside, "bank-apply")
-    typed = {"name": "Noor Haddad", "email": "noor@example.org", "institution": "Far College"}
-    for name, text in (typed | {"purpose": "On tea.", "ethics": "Far College, B-1"}).items():
-        outside.fill(f"[name={name}]", text)
-    for box in outside.locator("[type=password]").all():
-        box.fill("a long way round the estuary")
-    outside.check("[name=wanted][value='2']")
-    outside.check("[name=agreed]")
-    _go_on(inspector, outside, "bank-applied")
-    access, desk = Access.objects.get(user__email=typed["email"]), outside.url
-
-    lab.goto(reverse("banking:decide", args=[project.pk, access.pk]))
-    inspector.inspect(lab, "bank-decide")
-    lab.fill("[name=until]", str(timezone.localdate()))
-    lab.fill("[name=limit]", "5")
-    _go_on(inspector, lab, "bank-granted")
-    outside.goto(reverse("bank:propose", args=[access.pk]))
-    outside.fill("[name=title]", "Drinks")
-    outside.fill("[name=text]", TEA)
-    _go_on(inspector, outside, "bank-proposed")
-    lab.goto(reverse("banking:review", args=[project.pk, Request.objects.get(access=access).pk]))
-    inspector.inspect(lab, "bank-review")
-    _go_on(inspector, lab, "bank-approved")
-    inspector.walk(outside, desk)
-
-
-def _judges_and_participants(inspector, open_page, project, researcher):
-    run = make_run(researcher, versions=[project.characters.get(name="Tomas Reyl").current_version], scenarios=1)
-    study = make_study(run)
-    for name in ("O1", "R1"):
-        judge = open_page()
-        judge.goto(link_path(judge_named(study, name)))
-        inspector.inspect(judge, "judge-link")
-        _go_on(inspector, judge, "judge-task", "main button")
-        inspector.walk(judge, judge.url)
-    round = Round.objects.get()
-    inspector.walk(open_page(), address(invited(round)), address(begun(round, name="Ravi Lund"), "talk"))
+def _try_a_planted_fault(tour, page):
+    page.set_content("<img src=data:,>")
+    page.evaluate(tour.axe)
+    assert "image-alt" in dict(tour.violations(page))
