@@ -85,10 +85,13 @@ def _serve(workspace: Workspace, wanted_port: int | None, *, demo: bool) -> None
         _wait_for_models(supervisor)
         notice(f"Simulacra is ready. Ctrl-C stops it. Data and logs are in {workspace.home}.")
         told: set[str] = set()
-        while True:
-            if demo:
-                _tell_news(told)
-            time.sleep(NEWS_SECONDS)
+        try:
+            while True:
+                if demo:
+                    _tell_news(told)
+                time.sleep(NEWS_SECONDS)
+        finally:
+            notice("Stopping, which takes a few seconds…")
 
 
 def _choose_port(wanted: int | None) -> int:
