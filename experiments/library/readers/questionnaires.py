@@ -57,13 +57,18 @@ def read(table: Table) -> tuple[Questionnaire, list[str]]:
             options = listed_in(row["options"]) if row.label("options") else []
             items.append(_question(row, options or [" ".join(row[each].split()) for each in spread if row[each]], own))
             rows.append(row)
+    under_na = [place for place, row in enumerate(rows) if row["scale"] == "NA" and items[place].is_numeric]
+    # R fills an empty cell with NA, but beside PA it is negative affect.
+    if is_affect := any(each.scale == "PA" for each in items):
+        for place in under_na:
+            items[place] = items[place].model_copy(update={"scale": "NA"})
     questionnaire = Questionnaire(arms=list(arms.values()), items=with_codes(items))
     for index, problem in questionnaire.problems():
         raise UserError(f"{table.name}: {problem}") if index is None else rows[index].error(problem)
     used = {*columns.values(), *spread.values()}
     unread = [name for place, name in enumerate(table.header.cells) if name and place not in used]
     notes = [f"These columns were not read: {', '.join(unread[:20])}."] if unread else []
-    if any(row["scale"] == "NA" and item.is_numeric for row, item in zip(rows, items, strict=True)):
+    if under_na and not is_affect:
         notes.append("“NA” under “scale” was read as no scale. If it names one, write it out, as in “Negative affect”.")
     return questionnaire, notes
 

@@ -164,6 +164,7 @@ def test_the_na_that_r_writes_in_empty_cells_is_not_put_to_anyone(text):
 
 
 def test_a_scale_called_na_is_not_dropped_in_silence():
-    reading = read_file(b"text,type,min,max,scale\nProud,likert,1,5,PA\nUpset,likert,1,5,NA", "PANAS.csv")
+    panas = b"text,type,min,max,scale\nProud,likert,1,5,PA\nUpset,likert,1,5,NA"
 
-    assert "“NA” under “scale” was read as no scale" in reading.notes[0]
+    assert list(content_of(panas.decode()).scales) == ["PA", "NA"]
+    assert "“NA” under “scale” was read as no scale" in read_file(panas.replace(b"PA", b"Pride"), "Mood.csv").notes[0]
