@@ -1,6 +1,6 @@
 """Answers produced elsewhere, read from a table and judged as one more method."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from uuid import UUID
 
 from django.db import transaction
@@ -77,13 +77,13 @@ def remove_imported(*, arm: key.Arm, by: User) -> None:
 
 
 def _places(study: Study) -> dict[Place, key.Answer]:
-    return {(answer.case_id, answer.number): answer for answer in key.answers_of(study)}
+    return {(answer.case_id, answer.number): answer for answer in key.places_of(study)}
 
 
 def _names(cases: set[Case]) -> dict[Case, str]:
     """Two characters of one name are told apart by their ids."""
-    names = [_plain(case.name) for case in cases]
-    return {case: case.name if names.count(_plain(case.name)) == 1 else str(case.character_id) for case in cases}
+    names = Counter(_plain(case.name) for case in cases)
+    return {case: case.name if names[_plain(case.name)] == 1 else str(case.character_id) for case in cases}
 
 
 def _plain(text: str) -> str:

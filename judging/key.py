@@ -111,6 +111,14 @@ def answers_of(study: Study) -> list[Answer]:
     return list(answers.order_by("case__name", "case__character_id", "number", "arm__position"))
 
 
+def places_of(study: Study) -> list[Answer]:
+    """One answer, without its text, for each scenario of each character."""
+    _require(study, Study.Status.DRAFT, Study.Status.UNBLINDED)
+    order = ("case__name", "case__character_id", "number")
+    answers = Answer.objects.filter(arm__study=study).defer("text").prefetch_related("case")
+    return list(answers.order_by(*order, "-arm__position").distinct(*order))
+
+
 def count_answers(study: Study) -> int:
     return Answer.objects.filter(arm__study=study).count()
 

@@ -1,6 +1,7 @@
 """Form fields for choosing who is simulated and how, shared by chat and experiments."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -80,9 +81,9 @@ class SetupForm(forms.Form):
         except UserError as error:
             raise forms.ValidationError(str(error)) from None
 
-    @property
+    @cached_property
     def offers_characters(self) -> bool:
-        return len(self["characters"]) > 0
+        return current_versions(self.project).exists()
 
     @property
     def default_model(self) -> LanguageModel:

@@ -83,7 +83,8 @@ def near_duplicates(profiles: Sequence[Profile], pins: Pins | None = None) -> ND
     facts = [{fact for fact in _facts(profile) - pinned if fact[0] not in fixed} for profile in profiles]
     shared = _shared(facts)
     sizes = shared.diagonal()
-    alike = (2 * shared >= np.maximum.outer(sizes, sizes)) | (_shared([{("name", each.name)} for each in profiles]) > 0)
+    _, names = np.unique([each.name for each in profiles], return_inverse=True)
+    alike = (2 * shared >= np.maximum.outer(sizes, sizes)) | np.equal.outer(names, names)
     np.fill_diagonal(alike, False)
     return alike
 

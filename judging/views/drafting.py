@@ -19,7 +19,8 @@ from simulacra_site.accounts.access import ProjectRequest, allow
 from simulacra_site.accounts.models import Role
 from simulacra_site.jobs.models import Job
 from simulacra_site.pages.forms import submitted
-from simulacra_site.tables.writer import write_csv, write_xlsx
+from simulacra_site.tables.streams import xlsx_pieces
+from simulacra_site.tables.writer import csv_pieces
 
 
 @allow(Role.RESEARCHER)
@@ -63,8 +64,8 @@ def answers(request: ProjectRequest, study_id: UUID) -> HttpResponse:
 def blank_table(request: ProjectRequest, study_id: UUID) -> HttpResponseBase:
     rows = blank_rows(study_of(request, study_id))
     if request.GET.get("format") == "csv":
-        return attachment([write_csv(HEADER, rows)], "answers.csv")
-    return attachment([write_xlsx(HEADER, rows, sheet="Answers")], "answers.xlsx")
+        return attachment(csv_pieces(HEADER, rows), "answers.csv")
+    return attachment(xlsx_pieces(HEADER, rows), "answers.xlsx")
 
 
 @allow(Role.RESEARCHER)

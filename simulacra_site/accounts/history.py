@@ -5,13 +5,16 @@ from uuid import UUID
 
 from simulacra_site.accounts.models import Event, Project, Sighting, User
 
+# Of more than this, it is quicker to look up which are there already than to insert them all.
+FEW = 50
+
 
 def record_sightings(*, user: User, project: Project, kind: Sighting.Kind, targets: Iterable[UUID]) -> None:
     """Call this before showing a character or a run. Only the first sighting is kept."""
-    Sighting.objects.bulk_create(
-        [Sighting(user=user, project=project, kind=kind, target=target) for target in sorted(set(targets))],
-        ignore_conflicts=True,
-    )
+    about, new = {"user": user, "project": project, "kind": kind}, set(targets)
+    if len(new) > FEW:
+        new -= set(Sighting.objects.filter(**about, target__in=new).values_list("target", flat=True))
+    Sighting.objects.bulk_create([Sighting(**about, target=target) for target in sorted(new)], ignore_conflicts=True)
 
 
 def record_event(
