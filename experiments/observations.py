@@ -17,6 +17,7 @@ from experiments.models import Condition, Item, Run, Trial
 from experiments.validation.people import People, as_text
 from simulacra_site.llm.models import Outcome
 from simulacra_site.stats.grouping import grouped
+from simulacra_site.text import in_natural_order
 
 BATCH = 5000
 
@@ -54,7 +55,8 @@ class RunData:
 
     @cached_property
     def subjects(self) -> dict[UUID, str]:
-        return {item.subject: item.subject_name for item in sorted(self.items, key=lambda item: item.subject_name)}
+        names = {item.subject: item.subject_name for item in self.items}
+        return dict(sorted(names.items(), key=lambda each: (in_natural_order(each[1]), each[1])))
 
     @cached_property
     def by_condition(self) -> dict[str, list[Observation]]:

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Case, Count, Q, QuerySet, When
 
 from experiments.models import Trial
+from simulacra_site.text import in_natural_order
 
 # A subject's name and id, and how many rows it has.
 Share = tuple[str, UUID, int]
@@ -46,4 +47,5 @@ def shares_of(trials: QuerySet[Trial]) -> list[Share]:
     for name, subject, count in trials.values_list("agent__subject_name", "agent__subject").annotate(n=Count("*")):
         names[subject] = name
         counts[subject] += count
-    return sorted((names[subject], subject, count) for subject, count in counts.items())
+    shares = ((names[subject], subject, count) for subject, count in counts.items())
+    return sorted(shares, key=lambda each: (in_natural_order(each[0]), each))

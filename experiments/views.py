@@ -14,6 +14,7 @@ from experiments.launch_views import BudgetForm
 from experiments.models import Run, Trial
 from experiments.reports.downloads import download
 from experiments.reports.on_page import sections_on_page
+from experiments.reports.settings import options_in_words
 from experiments.rescoring import rescore_or_job, rescoring_of
 from experiments.runs import check_prices
 from experiments.validation.preparing import report_or_job
@@ -61,6 +62,7 @@ def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
         "preparing": preparing,
         "rescoring": report.needs_rescoring and rescoring_of(run),
         "conditions": conditions,
+        "options": options_in_words(run),
         "asks_people": any(METHODS[each.method].subject_kind == PERSON for each in conditions),
         "instrument": INSTRUMENTS[run.instrument],
         "page": page,

@@ -9,12 +9,11 @@ from django.db import IntegrityError, transaction
 
 from characters.interviews.models import Member, Participant, Population
 from experiments.instruments.base import seeded
-from experiments.validation.comparing import in_natural_order
 from experiments.validation.people import NOT_RECORDED, attributes_in, subgroups_of
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
-from simulacra_site.text import clean_text, counted
+from simulacra_site.text import clean_text, counted, in_natural_order
 from simulation.methods.registry import method_named
 from simulation.people.finding import present
 from simulation.people.fitting import lack

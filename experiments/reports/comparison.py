@@ -17,7 +17,7 @@ from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure, interval
 from simulacra_site.stats.comparisons import Comparison, holm, paired_comparisons
 from simulacra_site.stats.intervals import SIGNIFICANT
-from simulacra_site.text import counted
+from simulacra_site.text import counted, in_natural_order
 
 BySubject = Mapping[Any, float]
 
@@ -189,7 +189,7 @@ def _by_subject(runs: Sequence[Results], sides: Sequence[Side]) -> Section:
                 for side in sides
             ),
         ]
-        for subject, name in sorted(names.items(), key=lambda each: each[1])
+        for subject, name in sorted(names.items(), key=lambda each: in_natural_order(each[1]))
     ]
     caption = f"{runs[0].instrument.measure}. A cell is empty where the {unit} was not in that run."
     columns = [unit.capitalize(), *(side.label for side in sides)]

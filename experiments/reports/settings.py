@@ -9,6 +9,7 @@ from django.db.models import Count, Q
 
 from characters.models import CharacterVersion
 from experiments.casting import what_was_asked
+from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Run, Trial
 from experiments.observations import RunData
 from simulacra_site.llm.models import LanguageModel, Outcome
@@ -46,6 +47,17 @@ def settings_of(data: RunData) -> dict[str, str]:
         "Wording of the instrument": _mark(run.prompts),
         "Materials": f"{run.materials.get('title', 'Their own copy')} ({_mark(what_was_asked(run))})",
     }
+
+
+def options_in_words(run: Run) -> list[tuple[str, str]]:
+    """The instrument's options that were set, as its form names them."""
+    fields, said = INSTRUMENTS[run.instrument].Options(project=run.project).fields, []
+    for name, value in run.options.items():
+        if value not in (None, ""):
+            field = fields.get(name)
+            chosen = dict(getattr(field, "choices", ())).get(value if isinstance(value, str) else None, value)
+            said.append((str((field and field.label) or _heading(name)), _shown(chosen)))
+    return said
 
 
 def as_it_ran(run: Run) -> list[tuple[str, str]]:

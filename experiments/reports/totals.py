@@ -9,7 +9,7 @@ from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure, interval
 from simulacra_site.stats.comparisons import Comparison
 from simulacra_site.stats.intervals import SIGNIFICANT
-from simulacra_site.text import counted
+from simulacra_site.text import and_listed, counted
 
 TIE = 1e-9
 
@@ -94,7 +94,7 @@ def _sentence(results: Results) -> str:
     spread = f" (95% interval {interval(estimate.ci95, digits)})" if estimate.ci95 and len(best) == 1 else ""
     over = counted(estimate.n, unit_of(results))
     # "None scored highest" would say that no method did.
-    named = " and ".join(best)
+    named = and_listed(best)
     if "none" in best:
         named = f"the method{'s' * (len(best) > 1)} {named}"
     sentences = [f"Over {over}, {named} {verb} {figure(top, digits)} {scale}{spread}."]

@@ -1,6 +1,5 @@
 """A run's answers and its people's, side by side as tables of people by items."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -34,11 +33,6 @@ def most_common(question: Question, counts: Counter[Any]) -> Any:
     is_single = bool(question.options) and question.kind != "multiple"
     ordered = sorted(counts, key=question.options.index if is_single else None)
     return max(ordered, key=counts.__getitem__, default=None)
-
-
-def in_natural_order(name: str) -> list[tuple[int, str]]:
-    """Participant 2 before Participant 10."""
-    return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", name)]
 
 
 @dataclass(frozen=True)
@@ -88,10 +82,7 @@ class Measure:
 class Comparison:
     def __init__(self, data: RunData, people: People) -> None:
         self.data, self.people, self.battery = data, people, people.battery
-        self.subjects = sorted(
-            (each for each in data.subjects if each in people.groups),
-            key=lambda each: in_natural_order(data.subjects[each]),
-        )
+        self.subjects = [each for each in data.subjects if each in people.groups]
         self.keys = compared_keys(self.battery, people.demographic)
         self.questions = [self.battery.questions[key] for key in self.keys]
         self.numerics = [_numeric(each, self.battery) for each in self.questions]

@@ -58,6 +58,11 @@ def test_a_second_click_on_launch_launches_nothing(design):
     assert design(launch="").url == design(launch="").url == Run.objects.get().get_absolute_url()
 
 
+def test_a_run_gives_its_options_as_the_form_named_them(design, client):
+    assert "<dt>Scenarios for each character</dt><dd>2</dd>" in (page := client.get(design(launch="").url).text)
+    assert "scenario_set" not in page and f"<dd>{BUILT_IN}</dd>" not in page
+
+
 def test_going_back_and_changing_the_design_launches_another_run(design):
     assert design(launch="").url != design(launch="", seed=8).url
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from experiments.reports.values import Cell, IntervalChart, Section, Table
 from experiments.validation.batteries import CORRELATION
-from experiments.validation.comparing import FLOOR, Comparison, in_natural_order
+from experiments.validation.comparing import FLOOR, Comparison
 from experiments.validation.people import NOT_RECORDED, attributes_in
 from experiments.validation.report import published
 from experiments.validation.report.cells import ROWS_SHOWN, answers, average, with_interval
@@ -12,6 +12,7 @@ from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure, p_equals
 from simulacra_site.stats.fidelity import known, mean_of
 from simulacra_site.stats.parity import SHUFFLES, SMALLEST_GROUP, Parity, parity
+from simulacra_site.text import in_natural_order
 
 TITLE = "For whom the agents fail"
 MOST_PLOTTED = 24
