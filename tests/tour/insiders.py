@@ -97,9 +97,7 @@ def experimenter(tour, lab, open_page):
     tour.stage(page, "runs/launching.html", job=job, **_as_researcher(lab, "runs:detail"))
 
     setups = [Setup(method, default_chat_model()) for method in ("prompt", "rag", "macm")]
-    chat = conversations.start_conversation(
-        project=lab.project, by=lab.researcher, version=lab.cast()[0], setups=setups
-    )
+    chat = conversations.start_conversation(project=lab.project, by=lab.researcher, who=lab.cast()[0], setups=setups)
     conversations.say(conversation=chat, text="What did your first wage buy?", by=lab.researcher)
     finish_jobs()
     page.goto(chat.get_absolute_url())
