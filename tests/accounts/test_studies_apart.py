@@ -5,7 +5,8 @@ from django.test import Client
 from judging.pool import link_path
 from judging.tasks import next_task
 from tests.judging.building import client_of, judge_named, make_run, make_study
-from tests.privacy.test_routes import address, routes
+from tests.privacy.routes import routes
+from tests.privacy.test_routes import address
 
 
 def test_a_judge_of_another_study_reaches_no_route_of_this_one(researcher):

@@ -24,9 +24,9 @@ from tests.factories import finish_jobs, make_user, make_version
 from tests.fake_model import error
 from tests.judging.building import make_run, make_study
 from tests.people import make_participant
-from tests.privacy.routes import EVEN_IF_ARCHIVED
+from tests.privacy.routes import EVEN_IF_ARCHIVED, routes
 from tests.privacy.steps import chat, tables_holding
-from tests.privacy.test_routes import address, client_of, routes
+from tests.privacy.test_routes import address, client_of
 
 KEY = "sk-planted-0123456789abcdefghijklmnop"
 # What reading leaves behind.

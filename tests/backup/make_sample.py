@@ -1,4 +1,4 @@
-"""Writes this release's sample backup: `scripts/sample-backup`. It uses a workspace of its own."""
+"""Writes this release's sample backup, and the list of what it offers: `scripts/sample-backup`."""
 
 import os
 import re
@@ -38,13 +38,15 @@ def main():
         with running_site(Workspace.from_environment()):
             from simulacra_site.accounts.setup import find_project
             from simulacra_site.transfer.backup.taking import take_backup
+            from tests.backup.offered import offered
             from tests.backup.sample_lab import build_lab
 
             build_lab(find_project(None), model)
-            manifest = take_backup(draft)
+            manifest, lines = take_backup(draft), sorted(offered())
         if faults := faults_of(draft):
             sys.exit("\n".join(faults))
         path = shutil.copyfile(draft, SAMPLES / f"{manifest.release}.zip")
+    path.with_suffix(".txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
     print(f"Wrote {manifest.rows:,} rows of {len(manifest.tables)} tables to {path} ({path.stat().st_size:,} bytes).")
 
 

@@ -1,5 +1,7 @@
 """Who may reach each route. It is written out by hand, so that the views' own rules are checked against something."""
 
+from django.urls import URLResolver, get_resolver
+
 ADMINISTRATOR = frozenset({"administrator"})
 RESEARCHERS = ADMINISTRATOR | {"researcher"}
 REVIEWERS = ADMINISTRATOR | {"reviewer"}
@@ -84,3 +86,12 @@ EVEN_IF_ARCHIVED = {
     *("people:index", "people:roles", "people:withdraw"),
     *("agreement", "transfer:export", "consent:person", "banking:decide"),
 }
+
+
+def routes(patterns=None, prefix="/", namespace=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(each, URLResolver):
+            inner = f"{namespace}{each.namespace}:" if each.namespace else namespace
+            yield from routes(each.url_patterns, prefix + str(each.pattern), inner)
+        else:
+            yield f"{namespace}{each.name}", prefix + str(each.pattern)

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from django.http import HttpResponse
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.text import slugify
@@ -20,7 +19,7 @@ from simulacra_site.privacy.withdrawal import withdraw
 from tests.factories import finish_jobs, make_user
 from tests.privacy.banking import TEA, join, make_access, make_bank, regrant
 from tests.privacy.lives import live
-from tests.privacy.routes import AUDIENCES, EVERYONE, LINK_HOLDER
+from tests.privacy.routes import AUDIENCES, EVERYONE, LINK_HOLDER, routes
 from tests.privacy.steps import MARKER
 
 LET_IN = 299
@@ -43,15 +42,6 @@ SPECIAL = {
     "matches:file": {"name": "moves.csv"},
     "populations:poll-file": {"name": "poll-1.csv"},
 }
-
-
-def routes(patterns=None, prefix="/", namespace=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(each, URLResolver):
-            inner = f"{namespace}{each.namespace}:" if each.namespace else namespace
-            yield from routes(each.url_patterns, prefix + str(each.pattern), inner)
-        else:
-            yield f"{namespace}{each.name}", prefix + str(each.pattern)
 
 
 def address(route, **known):
