@@ -16,7 +16,7 @@ from simulation.agents import Setup
 from simulation.chat import conversations
 from tests.backup.known import MARKER
 from tests.factories import finish_jobs, make_user
-from tests.judging.building import make_draft, make_run, plain_answer
+from tests.judging.building import judge_named, make_draft, make_run, plain_answer
 from tests.people import make_participant
 from tests.tour.lab import ANSWERS
 from tests.transcripts import files
@@ -148,15 +148,17 @@ def study_owner(tour, lab, open_page):
 
     page, studies = open_page(lab.researcher), Study.objects.filter(is_rehearsal=False)
     draft = make_draft(make_run(lab.researcher, versions=lab.cast(), scenarios=1, answer=answer))
+    under_way = studies.filter(status="open").order_by("created_at").first()
     pages = {
         draft: ["detail", "judges", "answers", "scan", "settings", "report"],
-        studies.filter(status="open").order_by("created_at").first(): ["detail", "judges", "model-judges", "rehearse"],
+        under_way: ["detail", "judges", "model-judges", "rehearse"],
         studies.get(status="unblinded"): ["detail", "report", "ratings", "record"],
         Study.objects.get(is_rehearsal=True): ["model-judges"],
     }
     for study, names in pages.items():
         for name in names:
             tour.visit(page, lab.url(f"studies:{name}", study.pk), f"{study.status}-{name}")
+    tour.visit(page, lab.url("studies:judge", under_way.pk, judge_named(under_way, "O1").pk))
     tour.visit(page, lab.url("studies:preview", draft.pk, "reader"))
     job = lab.project.runs.order_by("number").last().job
     tour.stage(page, "judging/preparing.html", study=draft, preparing=job, **_as_researcher(lab, "studies:detail"))

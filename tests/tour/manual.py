@@ -54,7 +54,7 @@ def take_pictures(open_page, project, researcher, reviewer, model):
     load_sample_characters(project)
     launch_sample_run(project, by=researcher)
     finish_jobs()
-    page = open_page(researcher, viewport={"width": 1100, "height": 720})
+    page = open_page(researcher, viewport={"width": 1100, "height": 585})
     page.goto(project.get_absolute_url())
     _save(page, "home")
 
