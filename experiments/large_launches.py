@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -13,9 +14,9 @@ from characters.models import CharacterVersion
 from experiments.launching import launch
 from experiments.plans import Plan, plan_run
 from simulacra_site.accounts.models import Project, User
-from simulacra_site.jobs.control import pause
+from simulacra_site.jobs.control import pause, resume
 from simulacra_site.jobs.long_tasks import LongTask
-from simulacra_site.jobs.models import Job
+from simulacra_site.jobs.models import Job, live_leases
 from simulacra_site.jobs.steps import tell
 from simulacra_site.llm.models import LanguageModel
 from simulation.models import PromptSet
@@ -24,6 +25,7 @@ from simulation.people.finding import present
 # Laying out this many takes a second or two.
 FEWEST_TRIALS_BY_JOB = 10_000
 FAILURES_SHOWN_FOR = timedelta(days=1)
+HELD = "It was paused while its trials were being laid out. No model has been called."
 
 
 def launch_later(
@@ -54,6 +56,11 @@ def launch_of(project: Project, run_id: UUID) -> Job | None:
     return LaunchRun.jobs_in(project).filter(arguments__run=str(run_id)).exclude(status=Job.Status.CANCELLED).last()
 
 
+def is_pausing(launching: Job) -> bool:
+    """The laying out cannot stop half way, so it goes on for a while after a pause."""
+    return launching.status == Job.Status.PAUSED and live_leases().filter(job=launching).exists()
+
+
 def launches_under_way(project: Project) -> QuerySet[Job]:
     """With those that have just failed, since nobody may have been watching."""
     failed = Q(status=Job.Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
@@ -64,19 +71,22 @@ class LaunchRun(LongTask):
     def work(self) -> None:
         asked, project = self.job.arguments, self.job.project
         assert self.job.started_by is not None
+        if project.runs.filter(pk=asked["run"]).exists():
+            return
         tell("Choosing the items", 0)
         plan = plan_run(project=project, **_with_records(project, asked["design"]))
         plan.run.pk = UUID(asked["run"])
         budget = None if asked["budget"] is None else Decimal(asked["budget"])
-        launch(
-            plan, started_by=self.job.started_by, concurrency=asked["concurrency"], budget=budget, pilot=asked["pilot"]
-        )
+        how = {"concurrency": asked["concurrency"], "budget": budget, "pilot": asked["pilot"]}
+        # Stored paused, since a pause may come at any time up to `finish`, and other workers would not wait for that.
+        with transaction.atomic():
+            pause(launch(plan, started_by=self.job.started_by, **how).job, HELD)
 
     def finish(self) -> None:
         own, run_id = Job.objects.filter(pk=self.job.pk), self.job.arguments["run"]
-        if own.get().status == Job.Status.PAUSED:
-            # Too late to stop the laying out, but what was meant is that nothing be spent.
-            pause(Job.objects.get(run=run_id))
+        held = Job.objects.filter(run=run_id, status=Job.Status.PAUSED, message=HELD).first()
+        if held and own.get().status != Job.Status.PAUSED:
+            resume(held)
         # The design names participants, and the run is now the record of it.
         own.update(arguments={"run": run_id})
 

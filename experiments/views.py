@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from experiments.instruments.registry import INSTRUMENTS
-from experiments.large_launches import launch_of, launches_under_way
+from experiments.large_launches import is_pausing, launch_of, launches_under_way
 from experiments.launch_views import BudgetForm
 from experiments.models import Run, Trial
 from experiments.reports.downloads import download
@@ -47,8 +47,10 @@ def index(request: ProjectRequest) -> HttpResponse:
 @allow(Role.RESEARCHER)
 def detail(request: ProjectRequest, run_id: UUID) -> HttpResponse:
     # The job first. One that ends between the two queries has stored its run by then.
-    if (launching := launch_of(request.project, run_id)) and not request.project.runs.filter(pk=run_id).exists():
-        return render(request, "runs/launching.html", {"job": launching})
+    launching = launch_of(request.project, run_id)
+    is_pausing_now = launching and is_pausing(launching)
+    if launching and (launching.is_active or not request.project.runs.filter(pk=run_id).exists()):
+        return render(request, "runs/launching.html", {"job": launching, "is_pausing": is_pausing_now})
     run = opened_run(request, run_id)
     report, preparing = report_or_job(run, by=request.user)
     conditions = run.conditions.select_related("model__endpoint")

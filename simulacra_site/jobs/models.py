@@ -73,7 +73,8 @@ class Job(Record):
     @property
     def seconds_left(self) -> float | None:
         settled = self.done + self.failed
-        return self.working_seconds / settled * (self.total - settled) if settled and self.is_active else None
+        left = max(0, (self.pilot_items or self.total) - settled)
+        return self.working_seconds / settled * left if settled and self.is_active else None
 
 
 class Item(models.Model):

@@ -71,14 +71,38 @@ def test_a_page_shows_how_far_it_has_come_and_a_pause_then_holds_the_run(launch,
     def look_and_pause(*arguments, **options):
         seen.append(client.get(job.get_absolute_url()).text)
         control.pause(job)
+        seen.append(client.get(address).text)
         return start_job(*arguments, **options)
 
     monkeypatch.setattr(launching, "start_job", look_and_pause)
     finish_jobs()
 
     assert 'value="0.60"' in seen[0] and "Queueing the trials" in seen[0]
+    assert "still being laid out" in seen[1] and f'hx-get="{job.get_absolute_url()}"' in seen[1]
     assert Run.objects.get().job.status == "paused" and fake_model.requests == []
     assert ">Resume<" in client.get(address).text
+
+
+@pytest.mark.parametrize("is_paused", [True, False])
+def test_another_worker_calls_no_model_before_the_launch_has_ended(launch, cast, client, fake_model, is_paused):
+    address, job = launch(**cast), Job.objects.get()
+    task = large_launches.LaunchRun(job)
+    task.work()
+
+    work_on(Run.objects.get().job)
+
+    assert fake_model.requests == [] and "are being laid out" in client.get(address).text
+    if is_paused:
+        control.pause(job)
+    task.finish()
+    assert Run.objects.get().job.status == ("paused" if is_paused else "queued")
+
+
+def test_the_time_left_in_a_pilot_is_that_of_the_pilot():
+    so_far = {"total": 30_000, "done": 2, "working_seconds": 10}
+
+    assert Job(**so_far, pilot_items=6).seconds_left == 20
+    assert Job(**so_far).seconds_left == 149_990
 
 
 def test_someone_who_withdraws_before_the_job_starts_is_left_out(launch, project):
