@@ -14,7 +14,7 @@ from characters.models import CharacterVersion
 from experiments.launching import launch
 from experiments.plans import Plan, plan_run
 from simulacra_site.accounts.models import Project, User
-from simulacra_site.jobs.control import pause, resume
+from simulacra_site.jobs.control import cancel, pause, resume
 from simulacra_site.jobs.long_tasks import LongTask
 from simulacra_site.jobs.models import Job, live_leases
 from simulacra_site.jobs.steps import tell
@@ -61,6 +61,11 @@ def is_pausing(launching: Job) -> bool:
     return launching.status == Job.Status.PAUSED and live_leases().filter(job=launching).exists()
 
 
+def cancel_launch(launching: Job) -> None:
+    cancel(launching)
+    _forget_design(launching)
+
+
 def launches_under_way(project: Project) -> QuerySet[Job]:
     """With those that have just failed, since nobody may have been watching."""
     failed = Q(status=Job.Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
@@ -87,8 +92,12 @@ class LaunchRun(LongTask):
         held = Job.objects.filter(run=run_id, status=Job.Status.PAUSED, message=HELD).first()
         if held and own.get().status != Job.Status.PAUSED:
             resume(held)
-        # The design names participants, and the run is now the record of it.
-        own.update(arguments={"run": run_id})
+        _forget_design(self.job)
+
+
+def _forget_design(launching: Job) -> None:
+    """It names participants, and is of no more use."""
+    Job.objects.filter(pk=launching.pk).update(arguments={"run": launching.arguments["run"]})
 
 
 def _by_id(value: Any) -> Any:

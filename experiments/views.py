@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from experiments.instruments.registry import INSTRUMENTS
-from experiments.large_launches import is_pausing, launch_of, launches_under_way
+from experiments.large_launches import cancel_launch, is_pausing, launch_of, launches_under_way
 from experiments.launch_views import BudgetForm
 from experiments.models import Run, Trial
 from experiments.reports.downloads import download
@@ -86,6 +86,11 @@ def file(request: ProjectRequest, run_id: UUID, name: str) -> HttpResponse:
 @allow(Role.RESEARCHER)
 @require_POST
 def cancel(request: ProjectRequest, run_id: UUID) -> HttpResponse:
+    if (launching := launch_of(request.project, run_id)) and launching.status != Job.Status.FINISHED:
+        cancel_launch(launching)
+        if not request.project.runs.filter(pk=run_id).exists():
+            messages.success(request, "The launch is cancelled. No model was called.")
+            return redirect("runs:index", request.project.pk)
     run = opened_run(request, run_id)
     control.cancel(run.job)
     return redirect(run)

@@ -98,6 +98,18 @@ def test_another_worker_calls_no_model_before_the_launch_has_ended(launch, cast,
     assert Run.objects.get().job.status == ("paused" if is_paused else "queued")
 
 
+def test_a_paused_launch_can_be_found_in_the_list_and_cancelled(launch, cast, client, project):
+    address = launch(**cast)
+    control.pause(Job.objects.get())
+    assert f'href="{address}"' in client.get(reverse("runs:index", args=[project.pk])).text
+    assert f'action="{address}cancel/"' in client.get(address).text
+
+    page = client.post(f"{address}cancel/", follow=True).text
+
+    assert "The launch is cancelled" in page and "Launching “" not in page
+    assert list(Job.objects.get(status="cancelled").arguments) == ["run"] and not Run.objects.exists()
+
+
 def test_the_time_left_in_a_pilot_is_that_of_the_pilot():
     so_far = {"total": 30_000, "done": 2, "working_seconds": 10}
 
