@@ -23,6 +23,19 @@ document.addEventListener("submit", (event) => {
   if (question && !window.confirm(question)) event.preventDefault();
 });
 
+// htmx shows nothing when a form is refused, or gets no answer. The next answer replaces this notice.
+for (const trouble of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(trouble, ({ target, detail }) => {
+    if (!target.matches("form[hx-post], button[hx-post]")) return;
+    const refusal = new DOMParser().parseFromString(detail.xhr.responseText, "text/html").querySelector("[role=alert]");
+    const notice = Object.assign(document.createElement("p"), { id: "trouble", className: "notice error", role: "alert" });
+    notice.textContent = refusal?.textContent ?? "That did not go through. Check your connection, and that any file is unchanged and not too large. Then try again.";
+    document.getElementById("trouble")?.remove();
+    detail.target.prepend(notice);
+    notice.scrollIntoView({ block: "nearest" });
+  });
+}
+
 document.querySelector("form[data-send-at-once]")?.requestSubmit();
 
 // The server would refuse these forms, so none is left to be filled in. Searches and filters do not post.

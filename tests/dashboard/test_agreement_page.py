@@ -85,7 +85,7 @@ def test_an_icc_that_does_not_exist_is_undefined_with_its_reason(send, content, 
 
 
 @pytest.mark.browser
-def test_an_ambiguous_file_stays_chosen_while_an_option_settles_it(open_page, researcher, project):
+def test_an_ambiguous_file_stays_chosen_while_an_option_settles_it(open_page, researcher, project, monkeypatch):
     page = open_page(researcher)
     page.goto(reverse("studies:index", args=[project.pk]))
     page.get_by_role("link", name="Work out the agreement").click()
@@ -96,10 +96,20 @@ def test_an_ambiguous_file_stays_chosen_while_an_option_settles_it(open_page, re
     page.get_by_role("button", name="Work out the agreement").click()
     expect(page.get_by_role("alert")).to_contain_text("Set the missing option to 99")
 
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Work out the agreement").click()
+    expect(page.locator("#trouble")).to_contain_text("did not go through")
+    page.context.set_offline(False)
+    with monkeypatch.context() as small:
+        small.setattr("django.conf.settings.DATA_UPLOAD_MAX_NUMBER_FILES", 0)
+        page.get_by_role("button", name="Work out the agreement").click()
+        expect(page.locator("#trouble")).to_contain_text("That was too large")
+
     page.get_by_text("Options, for a file").click()
     page.get_by_label("Missing").fill("99")
     page.get_by_role("button", name="Work out the agreement").click()
     expect(page.locator("#table-icc")).to_contain_text("0.688")
+    expect(page.get_by_role("alert")).to_have_count(0)
 
     with page.expect_download() as download:
         page.get_by_role("button", name="ICCs as CSV").click()
