@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from experiments.instruments.registry import INSTRUMENTS
 from experiments.models import Response, Run, Score, Trial
@@ -46,7 +47,7 @@ def rescore(*, run: Run, by: User) -> Rescoring:
         raise UserError(f"The answers of {run.instrument} have no score. People judge them in a study.")
     scored = changed = 0
     trials = Trial.objects.filter(condition__run=run).count()
-    for scores in _missing_scores(run):
+    for scores in _scores_for(run, _unscored(run)):
         earlier = Score.objects.filter(response__in=[each.response for each in scores]).order_by("pk")
         latest = dict(earlier.values_list("response", "value"))
         Score.objects.bulk_create(scores, ignore_conflicts=True)
@@ -79,23 +80,22 @@ class Rescore(LongTask):
 
 
 def require_scored(run: Run) -> None:
-    if any(_missing_scores(run)):
+    # Many answers have no score by any rule, such as a choice. Of those that are alike, one will tell.
+    unlike = _unscored(run).distinct("trial__item__key", "answer", "trial__item__data", "trial__item__tags")
+    if any(_scores_for(run, unlike)):
         raise UserError(
             f"Run {run.number} was scored by an earlier rule. Rescore it first, on its page or with "
             f"`simulacra rescore {run.number}`; that calls no model."
         )
 
 
-def _missing_scores(run: Run) -> Iterator[list[Score]]:
-    instrument = INSTRUMENTS[run.instrument]
-    if not instrument.scorer:
-        return
-    responses = (
-        Response.objects.filter(trial__condition__run=run, answer__isnull=False)
-        .exclude(scores__scorer=instrument.scorer)
-        .select_related("trial__item")
-        .defer("text", "trace")
-        .iterator(BATCH)
-    )
-    while batch := list(islice(responses, BATCH)):
-        yield scores_for(instrument, batch)
+def _unscored(run: Run) -> QuerySet[Response]:
+    scorer = INSTRUMENTS[run.instrument].scorer
+    answers = Response.objects.filter(trial__condition__run=run, answer__isnull=False).exclude(scores__scorer=scorer)
+    return answers.select_related("trial__item").defer("text", "trace") if scorer else answers.none()
+
+
+def _scores_for(run: Run, responses: QuerySet[Response]) -> Iterator[list[Score]]:
+    rest = responses.iterator(BATCH)
+    while batch := list(islice(rest, BATCH)):
+        yield scores_for(INSTRUMENTS[run.instrument], batch)
