@@ -129,6 +129,7 @@ ROUTINES = [
 ]
 # Slow to import, so other processes leave it until it is used. A worker should not keep its first call waiting.
 WORKER_PRELOADS = ["aiohttp", "openai"]
+WORKER_MEGABYTES = int(os.environ.get("SIMULACRA_WORKER_MEGABYTES") or 300)
 RQ = {"WORKER_CLASS": "simulacra_site.jobs.worker.Worker", "COMMIT_MODE": "auto"}
 
 # Says whose material may go to which endpoint: see simulacra_site.llm.guard.

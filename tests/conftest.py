@@ -93,9 +93,9 @@ def start_worker(transactional_db):
     django_rq.get_connection("work").flushdb()
     workers = []
 
-    def start():
-        command = [sys.executable, "-m", "django", "rqworker", "chat", "work", "--verbosity=0"]
-        workers.append(subprocess.Popen(command, env=environment, cwd=settings.ASSETS))
+    def start(*options, **variables):
+        command = [sys.executable, "-m", "django", "rqworker", "chat", "work", "--verbosity=0", *options]
+        workers.append(subprocess.Popen(command, env=environment | variables, cwd=settings.ASSETS))
         return workers[-1]
 
     yield start

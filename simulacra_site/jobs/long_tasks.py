@@ -1,10 +1,13 @@
 """Work that is one long piece and calls no model, such as building a report."""
 
 import asyncio
+import threading
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import psutil
+from django.conf import settings
 from django.db import connection
 from django.db.models import QuerySet
 
@@ -13,6 +16,9 @@ from simulacra_site.jobs.control import start_job
 from simulacra_site.jobs.models import Item, Job
 from simulacra_site.jobs.steps import telling
 from simulacra_site.jobs.tasks import Task
+
+# Set once such work has left this process large. Python keeps much of that memory, so a worker then starts afresh.
+outgrown = threading.Event()
 
 
 class LongTask(Task):
@@ -38,6 +44,8 @@ class LongTask(Task):
                 self.work()
         finally:
             connection.close()
+            if psutil.Process().memory_info().rss > settings.WORKER_MEGABYTES * 10**6:
+                outgrown.set()
 
     def store(self, results: Sequence[tuple[Item, None]]) -> None:
         """`work` has."""

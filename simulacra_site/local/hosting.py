@@ -11,6 +11,7 @@ from simulacra_site.errors import UserError
 from simulacra_site.local.database import require_prepared_database
 from simulacra_site.local.site import check_own_database, check_own_redis, set_up_django
 from simulacra_site.local.web_server import gunicorn_command
+from simulacra_site.local.workers import WORKER_CLASS
 from simulacra_site.workspace import Workspace
 
 # Under the 30 s that Docker is told to wait.
@@ -25,7 +26,7 @@ def serve_pages(workspace: Workspace, *, address: str) -> NoReturn:
 
 def work(workspace: Workspace, *, queue: str) -> None:
     _get_ready(workspace)
-    call_command("rqworker", queue, verbosity=0, skip_checks=False)
+    call_command("rqworker", queue, worker_class=WORKER_CLASS, verbosity=0, skip_checks=False)
 
 
 def beat() -> None:

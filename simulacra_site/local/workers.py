@@ -7,6 +7,7 @@ import sys
 from simulacra_site.local.daemons import Daemon
 from simulacra_site.workspace import SETTINGS_MODULE, Workspace
 
+WORKER_CLASS = "simulacra_site.jobs.renewing.RenewingWorker"
 MODEL_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "SIMULACRA_MODEL", "SIMULACRA_EMBEDDING_MODEL")
 
 
@@ -23,7 +24,7 @@ class Worker(Daemon):
 
     def launch(self) -> None:
         self.spawn(
-            [sys.executable, "-P", "-m", "django", "rqworker", self.queue],
+            [sys.executable, "-P", "-m", "django", "rqworker", self.queue, "--worker-class", WORKER_CLASS],
             environment=site_environment(self.workspace),
             details={"models": _model_settings()},
         )
