@@ -42,7 +42,7 @@ def nested_interval(layout: Layout, character: np.ndarray, *, around: float) -> 
     if value <= -1 or bound(value, 1) >= 0 or bound(value, -1) >= 0:
         return None
     # The true ICC is a share of variance, so stopping at 0 loses no coverage, and spares a limit past the pole.
-    floor = 0.0 if min(value, around) > 0 else -1.0
+    floor = 0.0 if around > 0 else -1.0
     low = brentq(bound, floor, value, args=(1,), xtol=1e-13) if bound(floor, 1) > 0 else floor
     high = brentq(bound, value, 1, args=(-1,), xtol=1e-13) if bound(1, -1) > 0 else 1.0
     return min(float(low), around), max(float(high), around)

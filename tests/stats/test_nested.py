@@ -51,6 +51,19 @@ def test_small_and_ragged_studies_give_an_interval_round_the_value_or_a_reason(s
         assert icc.ci95[0] <= icc.value <= icc.ci95[1] <= 1 if icc.ci95 else icc.reason
 
 
+def test_the_interval_of_a_weak_but_positive_icc_stops_at_0():
+    positive = []
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        merit, view = random.normal(3, 0.2, 110), random.normal(0, 0.5, (11, 2))
+        ratings = [Rating(n, r, random.normal(merit[n] + view[n // 10, r], 0.8)) for n in range(110) for r in (0, 1)]
+        icc = agreement(ratings, characters={n: n // 10 for n in range(110)}).headline
+        positive += [icc] * (icc.value > 0)
+
+    assert len(positive) > 20
+    assert all(0 <= icc.ci95[0] <= icc.value <= icc.ci95[1] for icc in positive)
+
+
 def test_pearsons_r_of_independent_points_has_fishers_interval():
     x, y = [1, 2, 3, 4, 5, 7], [2, 1, 4, 3, 7, 6]
 
