@@ -17,7 +17,7 @@ def disclosures(study: Study) -> list[str]:
 
 
 def _design(study: Study) -> list[str]:
-    notes = []
+    notes = [] if study.closed_at else ["Judging had not been closed, so no figure is final."]
     if study.is_sample and not study.is_rehearsal:
         notes.append(
             "This is the sample study. Its four judges are separate identities that one person can try in turn, so "

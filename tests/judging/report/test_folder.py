@@ -53,6 +53,19 @@ def test_an_exported_study_is_verified_with_no_services(folder, tmp_path):
     assert not (tmp_path / "none").exists()
 
 
+def test_the_paragraph_for_a_paper_says_when_judging_was_still_open(run, researcher, tmp_path):
+    study = make_study(run)
+    finish(study, score=varied)
+    early = exported(study, tmp_path / "open")
+    close_study(study=study, by=researcher)
+    final = exported(study, tmp_path / "closed")
+
+    for name in ("paper.md", "paper.tex"):
+        assert "no figure is final" in (early / name).read_text()
+        assert "no figure is final" not in (final / name).read_text()
+    assert verify_folder(early).problems == []
+
+
 def test_a_changed_rating_figure_or_paragraph_is_found(folder):
     def problems(name, old, new):
         forge(folder, name, old, new)
