@@ -85,7 +85,7 @@ class Trial(Record):
     """One item put to one agent once."""
 
     condition = models.ForeignKey(Condition, models.PROTECT, related_name="trials", db_index=False)
-    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
     item = models.ForeignKey(Item, models.PROTECT, related_name="trials")
     repetition = models.PositiveIntegerField(help_text="Counts from 1.")
     position = models.PositiveIntegerField(default=0, help_text="In the order of asking, within the repetition.")

@@ -52,6 +52,9 @@ def erasing() -> Iterator[None]:
         cursor.execute("SELECT current_setting('simulacra.erasing', true)")
         [before] = cursor.fetchone()
         cursor.execute("SET LOCAL simulacra.erasing = 'on'")
+        # Were this unset, pgtrigger would catch an error for each row, and PostgreSQL would each time go through all
+        # the checks that wait for the commit. The time would grow with the square of the rows.
+        cursor.execute("SET LOCAL pgtrigger.ignore = '{}'")
         yield
         # The setting would otherwise last to the end of an enclosing transaction.
         cursor.execute("SELECT set_config('simulacra.erasing', %s, true)", [before or ""])

@@ -136,3 +136,15 @@ def test_deleting_one_project_changes_no_row_of_another(client, project, researc
 
     connection.check_constraints()
     assert changed(before) == {"accounts.Event", "accounts.User"}
+
+
+def test_deleting_a_projects_row_never_needs_a_whole_table_to_be_searched(db):
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT confrelid::regclass::text, conname FROM pg_constraint WHERE contype = 'f' AND NOT EXISTS "
+            "(SELECT FROM pg_index WHERE indrelid = conrelid AND indkey[0] = conkey[1] AND indpred IS NULL)"
+        )
+        without_index = cursor.fetchall()
+
+    tables = {each._meta.db_table for each in paths_to_project()}
+    assert without_index and [key for table, key in without_index if table in tables] == []
