@@ -38,8 +38,11 @@ def test_a_reply_streams_survives_a_reload_and_can_be_stopped_and_retried(
     expect(page.get_by_text("Slowly")).to_be_visible()
     page.reload()
     expect(page.get_by_text("Slowly")).to_be_visible()
+    expect(page.get_by_label("Your message")).to_be_empty()
+    page.get_by_label("Your message").fill("And then")
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_text("Stopped")).to_be_visible()
+    expect(page.get_by_label("Your message")).to_have_value("And then")
     go_on.set()
     wait_until(Call.objects.exists)
     assert Call.objects.get().outcome == "cut-off"
