@@ -207,7 +207,7 @@ def test_open_questions_reach_only_those_who_agreed_and_only_while_they_do(bank,
 def test_the_limit_holds_over_all_requests_and_a_higher_one_lets_the_work_go_on(project, researcher, fake_model):
     join(project, 10, tier=2)
     access = make_access(make_bank(project, price=100), 2, limit="0.01")
-    with pytest.raises(UserError, match="would cost at least"):
+    with pytest.raises(UserError, match="would cost more than the limit has left"):
         approved(access, researcher)
     regrant(access, 2, limit="1")
     fake_model.reply = lambda request: completion('{"answer": "Tea"}', usage=(700, 10))

@@ -93,8 +93,9 @@ def experimenter(tour, lab, open_page):
     page.get_by_label("Odile Marsh").check()
     tour.press(page, "before-launch")
     tour.press(page, "pilot", "[name=pilot]")
-    job = lab.project.runs.order_by("number").last().job
-    tour.stage(page, "runs/launching.html", job=job, **_as_researcher(lab, "runs:detail"))
+    run = lab.project.runs.order_by("number").last()
+    run.job.arguments["run"] = str(run.pk)
+    tour.stage(page, "runs/launching.html", job=run.job, **_as_researcher(lab, "runs:detail"))
 
     setups = [Setup(method, default_chat_model()) for method in ("prompt", "rag", "macm")]
     chat = conversations.start_conversation(project=lab.project, by=lab.researcher, who=lab.cast()[0], setups=setups)

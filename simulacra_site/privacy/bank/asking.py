@@ -122,7 +122,7 @@ def _launch(bank: Bank, request: Request) -> Request:
         name=f"Agent bank: {request.title}"[:200],
     )
     if (cost := estimate(plan).cost) and cost[0] > left:
-        raise UserError(f"That would cost at least {dollars(cost[0])}, and {dollars(left)} of the limit is left.")
+        raise UserError(f"That would cost more than the limit has left: {dollars(cost[0])}, against {dollars(left)}.")
     request.run, request.status = launch(plan, started_by=access.user, budget=left), Request.Status.ASKED
     request.save(update_fields=["run", "status"])
     return request
