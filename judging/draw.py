@@ -2,8 +2,8 @@
 
 import random
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from itertools import combinations, islice
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from itertools import chain, combinations, islice
 from typing import TypeVar
 
 Who = TypeVar("Who", bound=Hashable)
@@ -15,7 +15,12 @@ _MOST_GROUPS = 200
 
 def draw_groups(eligible: Mapping[What, Sequence[Who]], *, size: int, rng: random.Random) -> dict[What, list[Who]]:
     """For each character, `size` of those eligible for it: the most even of several greedy draws."""
-    return min((_greedy(eligible, size, rng) for _ in range(_TRIES)), key=lambda drawn: _unevenness(drawn.values()))
+    # By number, since a record is slow to look up and each is looked up thousands of times.
+    people = list(dict.fromkeys(chain.from_iterable(eligible.values())))
+    number = {who: place for place, who in enumerate(people)}
+    numbered = {case: [number[who] for who in able] for case, able in eligible.items()}
+    best = min((_greedy(numbered, size, rng) for _ in range(_TRIES)), key=lambda drawn: _unevenness(drawn.values()))
+    return {case: [people[place] for place in group] for case, group in best.items()}
 
 
 def _greedy(eligible: Mapping[What, Sequence[Who]], size: int, rng: random.Random) -> dict[What, list[Who]]:
@@ -29,10 +34,19 @@ def _greedy(eligible: Mapping[What, Sequence[Who]], size: int, rng: random.Rando
         certain = [who for who in queue if load[who] < bar]
         tied = [who for who in queue if load[who] == bar]
         groups = ([*certain, *rest] for rest in islice(combinations(tied, size - len(certain)), _MOST_GROUPS))
-        drawn[case] = min(groups, key=lambda group: sum(met[pair] for pair in _pairs(group)))
+        drawn[case] = _least_met(groups, met)
         load.update(drawn[case])
         met.update(_pairs(drawn[case]))
     return drawn
+
+
+def _least_met(groups: Iterable[list[Who]], met: Counter[frozenset[Who]]) -> list[Who]:
+    seen = []
+    for group in groups:
+        if not (times := sum(met[pair] for pair in _pairs(group))):
+            return group
+        seen.append((times, group))
+    return min(seen, key=lambda each: each[0])[1]
 
 
 def _pairs(group: Sequence[Who]) -> list[frozenset[Who]]:
