@@ -1,7 +1,7 @@
-"""Backing up, restoring and deleting a large project: `python -m benchmarks.scale_keeping FOLDER`.
+"""What takes longest to do to a large project: `python -m benchmarks.scale_actions FOLDER`.
 
 The folder is one that `python -m benchmarks.scale --keep FOLDER` has filled. It is backed up and restored into a
-scratch workspace, where its project is then deleted. The baseline is `pg_dump --format=custom` of the same data.
+scratch workspace, where the rest is done. The baseline is `pg_dump --format=custom` of the same data.
 """
 
 import argparse
@@ -33,18 +33,29 @@ def simulacra(home: Path, *arguments: str | Path) -> None:
     subprocess.run(command, env={**os.environ, "SIMULACRA_HOME": str(home)}, check=True)
 
 
-def dump_and_delete(workspace: Workspace, seconds: dict[str, float]) -> None:
+def act(workspace: Workspace, seconds: dict[str, float]) -> None:
     from django.db import connection
 
     from experiments.models import Response
+    from judging.models import Study
+    from judging.opening import open_study
+    from judging.panels import draw_panels
     from simulacra_site.accounts.setup import find_project, first_administrator
     from simulacra_site.dashboard.administration.deletion import delete_project
     from simulacra_site.dashboard.administration.projects import archive
+    from simulacra_site.privacy.withdrawal import withdraw
 
     database, project, administrator = connection.settings_dict, find_project(None), first_administrator()
     dump = [Postgres(workspace).executables / "pg_dump", "--format=custom", "--host", database["HOST"]]
     with timed(BASELINE, seconds):
         subprocess.run([*dump, "--username", database["USER"], database["NAME"]], stdout=subprocess.DEVNULL, check=True)
+    draft = Study.objects.filter(status=Study.Status.DRAFT).latest("number")
+    with timed(f"Drawing panels for {draft.cases.count():,} characters", seconds):
+        draw_panels(study=draft, by=administrator)
+    with timed("Opening that study", seconds):
+        open_study(study=draft, by=administrator)
+    with timed("A withdrawal", seconds):
+        withdraw(participant=project.participants.latest("created_at"))
     archive(project=project, by=administrator)
     with timed("Deleting the project", seconds):
         delete_project(project=project, typed_name=project.name, by=administrator)
@@ -58,7 +69,7 @@ def main() -> None:
     seconds: dict[str, float] = {}
     for name in ("DATABASE_URL", "REDIS_URL"):
         os.environ.pop(name, None)
-    with tempfile.TemporaryDirectory(prefix="simulacra-keeping-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="simulacra-actions-") as scratch:
         Path(scratch).chmod(0o711)
         backup, copy = Path(scratch, "backup.zip"), Path(scratch, "workspace")
         with timed("Backing up", seconds):
@@ -67,10 +78,10 @@ def main() -> None:
             simulacra(copy, "restore", backup)
         os.environ["SIMULACRA_HOME"] = str(copy)
         with running_site(workspace := Workspace.from_environment()):
-            dump_and_delete(workspace, seconds)
+            act(workspace, seconds)
     print("\n| Step | Time | To the baseline |\n|---|--:|--:|")
     for name, taken in seconds.items():
-        print(f"| {name} | {taken:,.0f} s | {taken / seconds[BASELINE]:.1f} |")
+        print(f"| {name} | {taken:,.1f} s | {taken / seconds[BASELINE]:.2f} |")
 
 
 if __name__ == "__main__":
