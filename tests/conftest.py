@@ -16,6 +16,7 @@ from django.test import TransactionTestCase
 
 from simulacra_site.accounts.models import Project
 from simulacra_site.local.services import running_services
+from simulacra_site.privacy.register import register_path
 from tests.factories import finish_jobs, make_user
 from tests.fake_model import FakeModel
 
@@ -35,6 +36,13 @@ def django_db_modify_db_settings():
             server.execute("ALTER SYSTEM SET fsync = off")
             server.execute("SELECT pg_reload_conf()")
         yield
+
+
+@pytest.fixture(autouse=True)
+def empty_register():
+    """It is a file, which emptying the database leaves for the next test to find."""
+    yield
+    register_path().unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

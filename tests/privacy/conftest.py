@@ -1,14 +1,7 @@
 import pytest
 
-from simulacra_site.privacy.register import register_path
 from tests.people import make_participant
 from tests.privacy.steps import MARKER, OTHERS_MARKER, told
-
-
-@pytest.fixture(autouse=True)
-def empty_register():
-    yield
-    register_path().unlink(missing_ok=True)
 
 
 @pytest.fixture
