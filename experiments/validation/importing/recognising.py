@@ -12,7 +12,7 @@ from simulacra_site.errors import UserError
 from simulacra_site.tables.reader import read_table
 from simulacra_site.tables.statistical import is_statistical
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".sav", ".zsav", ".dta")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".sav", ".zsav", ".por", ".dta")
 # Longer than this, a "question" is an interviewer's words and not an item's code.
 _LONGEST_CODE = 40
 
