@@ -3,14 +3,13 @@
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from uuid import UUID
 
 from simulacra_site.errors import UserError
 from simulacra_site.local.database import prepare_database
 from simulacra_site.local.notices import notice
 from simulacra_site.local.postgres import Postgres
 from simulacra_site.local.site import reached_database, set_up_django, set_up_without_a_workspace
-from simulacra_site.privacy.register import ids_in, register, registered
+from simulacra_site.privacy.register import Withdrawals, entries_in, register, registered
 from simulacra_site.schema import releases
 from simulacra_site.text import counted
 from simulacra_site.transfer.backup.archive import REGISTER, Backup, Manifest, opened_backup
@@ -36,7 +35,7 @@ def check_backup(backup: Backup) -> None:
 def restore_workspace(
     workspace: Workspace, backup: Backup, *, replace: bool, back_up_first: bool, registers: Iterable[Path]
 ) -> None:
-    withdrawn = {person for path in registers for person in _withdrawn_in(path)}
+    withdrawn = [_withdrawn_in(path) for path in registers]
     set_up_django(workspace)
     from simulacra_site.transfer.backup import restoring
 
@@ -52,10 +51,12 @@ def restore_workspace(
         restoring.refuse_while_in_use()
         if was_used and back_up_first:
             notice(f"What the workspace held is saved in {take_safety_copy('restore')}.")
-        register(withdrawn)
+        for people in withdrawn:
+            register(people)
         notice("Restoring…")
         restoring.restore(backup)
         prepare_database(workspace, back_up=False)
+        _log_the_restore(backup)
         _tell_what_is_left_to_do()
 
 
@@ -64,14 +65,21 @@ def _refuse_newer(backup: Backup) -> None:
     releases.refuse_newer(manifest.migrations, what=backup.name, release=manifest.release, advice="Upgrade Simulacra.")
 
 
-def _withdrawn_in(path: Path) -> set[UUID]:
+def _withdrawn_in(path: Path) -> Withdrawals:
     if zipfile.is_zipfile(path) or path.suffix.casefold() == ".zip":
         with opened_backup(path) as later:
-            return ids_in(later.archive.read(REGISTER))
+            return entries_in(later.archive.read(REGISTER))
     content = path.read_bytes()
-    if content.strip() and not ids_in(content):
+    if content.strip() and not entries_in(content):
         raise UserError(f"{path} names nobody. Give a workspace's {REGISTER}, or a later backup.")
-    return ids_in(content)
+    return entries_in(content)
+
+
+def _log_the_restore(backup: Backup) -> None:
+    from simulacra_site.accounts.history import record_event
+
+    detail = f"From {backup.name}. Whatever was logged after that backup is not in this log."
+    record_event("workspace restored", project=None, actor=None, detail=detail)
 
 
 def _tell_what_is_left_to_do() -> None:

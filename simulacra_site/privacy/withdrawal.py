@@ -7,6 +7,7 @@ of the site both finish a second step that was cut short.
 import asyncio
 import logging
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from asgiref.sync import sync_to_async
@@ -25,7 +26,7 @@ from simulacra_site.privacy import compaction
 from simulacra_site.privacy.bank.retiring import leave_bank_above
 from simulacra_site.privacy.erasure import erase
 from simulacra_site.privacy.models import Withdrawal
-from simulacra_site.privacy.register import register, register_path, registered
+from simulacra_site.privacy.register import Withdrawals, register, register_path, registered
 from simulacra_site.records import erasing
 
 # Every other field of a participant goes back to its default.
@@ -55,8 +56,12 @@ def paused_themselves(participant: Participant) -> bool:
 
 def withdraw(*, participant: Participant, by: User | None = None) -> Withdrawal:
     """Asking twice does no harm. Call it outside a transaction, so that its steps commit one by one."""
-    _register([participant])
-    withdrawal = _close_the_door(participant, by)
+    return _withdraw(participant, by, at=timezone.now())
+
+
+def _withdraw(participant: Participant, by: User | None, *, at: datetime) -> Withdrawal:
+    _register({participant.pk: at})
+    withdrawal = _close_the_door(participant, by, at)
     finish_erasing(withdrawal)
     withdrawal.refresh_from_db()
     return withdrawal
@@ -70,29 +75,34 @@ def settle_exports(*, participant: Participant, by: User) -> None:
 
 def reapply_withdrawals() -> list[Participant]:
     """After a restore, withdraws again everyone in the register. Returns those who had come back."""
-    known = Participant.objects.filter(pk__in=registered())
-    returned = list(known.filter(withdrawal__erased_at=None))
+    known = registered()
+    returned = list(Participant.objects.filter(pk__in=list(known), withdrawal__erased_at=None))
     for participant in returned:
-        withdraw(participant=participant)
+        _withdraw(participant, None, at=known[participant.pk] or timezone.now())
     for withdrawal in Withdrawal.objects.filter(erased_at=None):
         finish_erasing(withdrawal)
-    _register(list(Participant.objects.filter(state=Participant.State.WITHDRAWN)))
+    _register(withdrawn_here())
     return returned
 
 
-def _register(people: Sequence[Participant]) -> None:
+def withdrawn_here() -> Withdrawals:
+    return dict(Participant.objects.filter(state=Participant.State.WITHDRAWN).values_list("pk", "withdrawn_at"))
+
+
+def _register(people: Withdrawals) -> None:
     try:
-        register(each.pk for each in people)
+        register(people)
     except OSError as error:
         # No reason to keep their material. The next start writes it down.
         logger.error("A withdrawal could not be written to %s: %s", register_path(), error.strerror)
 
 
-def _close_the_door(participant: Participant, by: User | None) -> Withdrawal:
+def _close_the_door(participant: Participant, by: User | None, at: datetime) -> Withdrawal:
     with erasing():
         # The strongest lock, which waits for every write that names them.
         current = Participant.objects.select_for_update().get(pk=participant.pk)
-        withdrawal, is_new = Withdrawal.objects.get_or_create(participant=current, defaults={"recorded_by": by})
+        details = {"recorded_by": by, "created_at": at}
+        withdrawal, is_new = Withdrawal.objects.get_or_create(participant=current, defaults=details)
         if is_new:
             blanks = {f.name: f.get_default() for f in Participant._meta.concrete_fields if f.name not in KEPT_FIELDS}
             Participant.objects.filter(pk=current.pk).update(

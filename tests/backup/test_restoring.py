@@ -69,7 +69,7 @@ def test_the_backup_of_every_release_opens(project, workspace, client, tmp_path,
         CharacterVersion.objects.update(number=9)
 
     # As if they had withdrawn after the backup was taken.
-    register([Participant.objects.get(name__contains=known.MARKER).pk])
+    register({Participant.objects.get(name__contains=known.MARKER).pk: None})
     assert tables_holding(known.MARKER)
     prepare_database(workspace)
     assert tables_holding(known.MARKER) == set()

@@ -28,6 +28,7 @@ def test_a_workspace_moves_and_leaves_behind_whoever_withdrew_since(new_workspac
     members = members_of(json.loads(backup.stdout)["file"])
     assert members["secret-key"].decode() == SECRET_KEY
     assert leaver in members["withdrawn.txt"].decode()
+    assert b"workspace restored" in members["tables/accounts_event.tsv"]
     assert [name for name, content in members.items() if MARKER.encode() in content] == []
     assert processes_of(new_workspace) == []
 

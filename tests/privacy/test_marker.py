@@ -86,7 +86,7 @@ def test_a_marker_is_nowhere_after_withdrawal(transactional_db, client, other, r
     assert redis_keys_with(MARKER) == set()
     assert {path for path in files_with(MARKER, home) if not path.is_relative_to(data)} == set()
     kept = {"llm.Call", "interviews.Mark", "privacy.Withdrawal", "privacy.Export_people"}
-    assert tables_with_rows_about(person) == kept and registered() == {person.pk}
+    assert tables_with_rows_about(person) == kept and set(registered()) == {person.pk}
     assert Call.objects.aggregate(Sum("cost"))["cost__sum"] == spent > 0
 
     finish_jobs()

@@ -248,12 +248,14 @@ def test_nothing_stays_of_an_imported_transcript_or_its_files_name(project, rese
 def test_a_restored_database_is_erased_again(person, other, researcher):
     chat(researcher, person)
     with transaction.atomic():
-        withdraw(participant=person)
+        withdrew_at = withdraw(participant=person).created_at
         transaction.set_rollback(True)
     assert tables_holding(MARKER)
 
     assert reapply_withdrawals() == [person]
 
+    person.refresh_from_db()
+    assert person.withdrawn_at == person.withdrawal.created_at == withdrew_at
     assert tables_holding(MARKER) == set() and tables_holding(OTHERS_MARKER)
     assert reapply_withdrawals() == []
 
@@ -268,13 +270,13 @@ def test_an_erasure_that_was_cut_short_and_a_lost_register_are_mended_at_the_nex
 
     reapply_withdrawals()
 
-    assert tables_holding(MARKER) == set() and registered() == {person.pk}
+    assert tables_holding(MARKER) == set() and set(registered()) == {person.pk}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_register_survives_an_editor(person, other, encoding):
     register_path().write_text(f"Withdrawn:\r\n\r\n{str(person.pk).upper()}", encoding=encoding)
 
-    register([other.pk])
+    register({other.pk: None})
 
-    assert registered() == {person.pk, other.pk}
+    assert set(registered()) == {person.pk, other.pk}

@@ -2,12 +2,21 @@
 
 import os
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simulacra_site.local.doctor.findings import Finding, fine, problem, warning
+from simulacra_site.privacy.register import Withdrawals, entries_in
 from simulacra_site.text import counted
+from simulacra_site.transfer.backup.archive import REGISTER
 from simulacra_site.workspace import Workspace
+
+if TYPE_CHECKING:
+    from simulacra_site.privacy.models import Withdrawal
 
 LEAST_BYTES = 500 * 10**6
 # What a first start needs while it converts the chat model.
@@ -43,15 +52,30 @@ def old_backups(workspace: Workspace) -> Iterator[Finding]:
     """Nobody asked for these, so nobody may think of them when a person withdraws."""
     from simulacra_site.privacy.models import Withdrawal
 
-    if latest := Withdrawal.objects.order_by("created_at").last():
-        withdrew_at = latest.created_at.timestamp()
-        older = sorted(path.name for path in workspace.backups.glob("*.zip") if path.stat().st_mtime < withdrew_at)
-        if older:
-            yield warning(
-                "Backups",
-                f"{workspace.backups} has {counted(len(older), 'backup')} from before a participant withdrew.",
-                f"Take a new one with `simulacra backup`, then delete {', '.join(older)}.",
-            )
+    withdrawals = list(Withdrawal.objects.all())
+    if older := sorted(path.name for path in workspace.backups.glob("*.zip") if _is_from_before(path, withdrawals)):
+        yield warning(
+            "Backups",
+            f"{workspace.backups} has {counted(len(older), 'backup')} from before a participant withdrew.",
+            f"Take a new one with `simulacra backup`, then delete {', '.join(older)}.",
+        )
+
+
+def _is_from_before(backup: Path, withdrawals: list["Withdrawal"]) -> bool:
+    """A restore erases people later than they withdrew. A backup from between the two says whether it knew."""
+    taken, knew = datetime.fromtimestamp(backup.stat().st_mtime, UTC), _register_of(backup)
+    return any(
+        taken < (each.created_at if each.participant_id in knew else each.erased_at or each.created_at)
+        for each in withdrawals
+    )
+
+
+def _register_of(backup: Path) -> Withdrawals:
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            return entries_in(archive.read(REGISTER))
+    except (OSError, KeyError, zipfile.BadZipFile, zlib.error):
+        return {}
 
 
 def _nearest_existing(path: Path) -> Path:

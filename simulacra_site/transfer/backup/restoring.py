@@ -16,7 +16,8 @@ from simulacra_site.errors import UserError
 from simulacra_site.jobs.control import pause
 from simulacra_site.jobs.models import Job
 from simulacra_site.llm.tasks import ModelTask
-from simulacra_site.privacy.register import ids_in, register
+from simulacra_site.privacy.register import entries_in, register
+from simulacra_site.privacy.withdrawal import withdrawn_here
 from simulacra_site.schema.creating import create_if_empty
 from simulacra_site.schema.extension import enable_pgvector
 from simulacra_site.schema.releases import Label, key_digest
@@ -86,9 +87,9 @@ def _other_connections() -> int:
 
 def _register_the_withdrawn(backup: Backup) -> None:
     """The database that is replaced may know of withdrawals that another host wrote down."""
-    register(ids_in(backup.archive.read(archive.REGISTER)))
+    register(entries_in(backup.archive.read(archive.REGISTER)))
     if Participant._meta.db_table in tables.our_tables():
-        register(Participant.objects.filter(state=Participant.State.WITHDRAWN).values_list("pk", flat=True))
+        register(withdrawn_here())
 
 
 def _replace_tables(backup: Backup) -> None:

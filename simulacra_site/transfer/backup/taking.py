@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from simulacra_site.errors import UserError
-from simulacra_site.privacy.register import registered
+from simulacra_site.privacy.register import as_lines, registered
 from simulacra_site.schema.releases import Label, applied_migrations, this_release
 from simulacra_site.transfer.backup import archive, tables
 from simulacra_site.transfer.backup.archive import Manifest, opened_backup
@@ -69,7 +69,7 @@ def _write(file: IO[bytes]) -> Manifest:
                 copied[name] = tables.copy_out(name, columns, member)
         written.writestr(archive.SECRET_KEY, settings.SECRET_KEY)
         # Last, so that it has whoever withdrew while the tables were copied.
-        written.writestr(archive.REGISTER, "".join(f"{person}\n" for person in sorted(registered())))
+        written.writestr(archive.REGISTER, as_lines(registered()))
         manifest = Manifest(
             format=archive.FORMAT,
             release=Label.read().release or this_release(),
