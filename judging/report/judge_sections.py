@@ -20,7 +20,8 @@ from simulacra_site.text import counted
 MOST_DISPUTED = 10
 NESTED = (
     "The headline’s interval allows for items of one character being alike, and speaks for other characters and other "
-    "judges, so it is wide when either are few. The six forms’ own intervals take every item to be independent."
+    "judges, so it is wide when either are few. For a positive ICC it is cut off at 0, below which no true ICC lies. "
+    "The six forms’ own intervals are not cut off, and take every item to be independent."
 )
 
 

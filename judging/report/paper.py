@@ -149,7 +149,7 @@ def _agreement(data: StudyData, counting: Counting, agreements: Mapping[str, Agr
     if any(found.headline.ci95 for found in agreements.values()):
         yield (
             "Intervals of ICCs are modified large-sample intervals (Ting et al., 1990) from a variance-components "
-            "model with items nested in characters."
+            "model with items nested in characters, truncated at 0 where the ICC is positive."
         )
 
 

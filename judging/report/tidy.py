@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from judging.report.data import GUESS, Counting, Rating, StudyData
 
 COLUMNS = {
-    "item": "What was judged. Rows with one number are ratings of one item. The numbers are in random order.",
+    "item": "What was judged. Rows with one number are ratings of one item. The numbers are in random order, "
+    "and change while the study is open.",
     "task": "fit (description matching), similarity, guess, or the writing tasks describe and react.",
     "character": "Whom the item is about.",
     "method": "The method that gave the answers. Empty for reactions, attention checks and hidden repeats.",
