@@ -40,6 +40,7 @@ class Progress:
     to_do: int
     to_come: int
     seconds_left: float
+    has_scored: bool = False
 
     @property
     def total(self) -> int:
@@ -103,7 +104,9 @@ def progress_of(judge: Judge) -> Progress:
     seconds = sum(to_do * paces[kind] for kind, (_, to_do, _) in rows.items()) + _reading_seconds(study, stories, words)
     if to_come:
         seconds += to_come * paces[SCORES[judge.side]]
-    return Progress(sum(row[0] for row in rows.values()), sum(row[1] for row in rows.values()), to_come, seconds)
+    done, to_do = (sum(row[column] for row in rows.values()) for column in (0, 1))
+    has_scored = any(rows[kind][0] for kind in SCORES.values() if kind in rows)
+    return Progress(done, to_do, to_come, seconds, has_scored)
 
 
 def _with_extras(count: int, study: Study) -> int:

@@ -75,6 +75,7 @@ def test_a_reader_keeps_the_story_and_its_search_from_task_to_task_and_corrects_
     page.locator("#task h1").click()
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Choose one")
+    expect(page.get_by_role("link", name="Correct the last score")).to_have_count(0)
     page.keyboard.press("4")
     page.keyboard.press("Enter")
     expect(page.locator(".desk-progress")).to_contain_text("3 of")
