@@ -23,25 +23,6 @@ document.addEventListener("submit", (event) => {
   if (question && !window.confirm(question)) event.preventDefault();
 });
 
-// The browser asks before a page is left with a changed form[data-unsaved], unless that form is being sent.
-let sentForm = null;
-document.addEventListener("input", ({ target }) => {
-  sentForm = null;
-  if (target.form?.matches("[data-unsaved]")) target.form.dataset.unsaved = "yes";
-});
-// On the window, so that it hears last whether a question was answered with Cancel.
-window.addEventListener("submit", (event) => (sentForm = event.defaultPrevented ? null : event.target));
-window.addEventListener("beforeunload", (event) => {
-  if ([...document.querySelectorAll("form[data-unsaved=yes]")].some((form) => form !== sentForm)) event.preventDefault();
-});
-
-// A half-typed message outlasts the page's other buttons, where a question would be in the way.
-for (const box of document.querySelectorAll("textarea[data-keep-as]")) {
-  box.value ||= sessionStorage.getItem(box.dataset.keepAs) ?? "";
-  box.addEventListener("input", () => sessionStorage.setItem(box.dataset.keepAs, box.value));
-  box.form.addEventListener("submit", () => sessionStorage.removeItem(box.dataset.keepAs));
-}
-
 // htmx shows nothing when a form is refused, or gets no answer. The next answer replaces this notice.
 for (const trouble of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(trouble, ({ target, detail }) => {

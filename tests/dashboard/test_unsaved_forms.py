@@ -14,6 +14,8 @@ def test_leaving_unsaved_work_asks_first_and_saving_it_does_not(open_page, proje
         page.locator(".crumbs a").click(no_wait_after=True)
 
     page.goto(editor)
+    page.get_by_label("Question 1").fill("On second thoughts")
+    page.get_by_label("Question 1").clear()
     leave()
     expect(page.get_by_role("heading", level=1)).to_have_text("Interviews")
     assert asked == []

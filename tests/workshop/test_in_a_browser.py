@@ -23,6 +23,9 @@ def test_from_pools_to_a_sealed_version_through_a_rejection_an_edit_and_a_stale_
     press(board, "Suggest a balanced selection")
     board.locator("[name=chosen]:checked").first.click()
     expect(board.locator("#balance")).to_contain_text("1 ticked")
+    # As the page does itself when a ranking ends.
+    board.goto(board.url)
+    expect(board.locator("#balance")).to_contain_text("1 ticked")
     name = board.locator("label:has([name=chosen]:checked)").inner_text()
     press(board, "Send those ticked to review")
     board.close()
