@@ -45,7 +45,8 @@ def configure(stack, address):
     }
     passwords = {name: secrets.token_hex(24) for name in ("POSTGRES_PASSWORD", "REDIS_PASSWORD")}
     for name in passwords:
-        assert name in compose_config(folder, {**given, **passwords, name: ""}).stderr
+        refusal = compose_config(folder, {**given, **passwords, name: ""}).stderr
+        assert name in refusal, refusal
     config = compose_config(folder, given | passwords)
     assert config.returncode == 0, config.stderr
     stack.configure(config.stdout)
