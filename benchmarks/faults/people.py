@@ -86,7 +86,8 @@ class Person(ABC):
             while page.find("//div[progress]/@hx-get"):
                 self.think(is_waiting=True)
                 page = self.staff.open(address)
-                before, done = done, int(page.find("//progress/@value")[0])
+                # The bar of a job that is all one piece has no count.
+                before, done = done, max(map(int, page.find("//progress[@max]/@value")), default=done)
                 moved_at = moved_at if done == before else time.monotonic()
                 if time.monotonic() - moved_at > PATIENCE_SECONDS:
                     raise Unexpected(f"A job stands still: {page.text('//div[progress]')}")
