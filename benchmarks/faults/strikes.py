@@ -77,7 +77,7 @@ def empty_redis(target: Target) -> None:
 
 
 def freeze_worker(target: Target) -> None:
-    """Half a minute, against a lease of 20 s."""
+    """Half a minute, against a lease of 17 s."""
     frozen = target.worker()
     target.send(frozen, signal.SIGSTOP)
     try:

@@ -24,7 +24,7 @@ from simulacra_site.jobs.sharing import even_share, room_on, workers_on
 from simulacra_site.jobs.tasks import Task
 from simulacra_site.text import clean_text
 
-LEASE = timedelta(seconds=20)
+LEASE = timedelta(seconds=17)
 PILOT_DONE = "The pilot is done. Look at its answers, then resume to do the rest; nothing is asked twice."
 
 # Written out, since these run several times a second for as long as a job does.

@@ -27,7 +27,7 @@ def test_a_run_survives_a_killed_worker_and_an_emptied_redis(fake_model, start_w
     first.wait()
     let_go.set()
     django_rq.get_connection("work").flushdb()
-    # As it would after twenty seconds.
+    # As it would when the lease ran out.
     Item.objects.filter(lease__isnull=False).update(leased_until=timezone.now())
     start_worker()
     wait_until(lambda: Job.objects.get().status == "finished")
