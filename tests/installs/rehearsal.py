@@ -93,7 +93,11 @@ def move(stack):
     embedded = {"env": own_environment(SIMULACRA_HOME=stack.folder / "laptop"), "cwd": stack.folder, "check": True}
     for arguments in (("restore", first), ("backup", second)):
         subprocess.run([stack.folder / "venv/bin/simulacra", *arguments], **embedded)
-    assert rows_of(first) == rows_of(second)
+    moved = rows_of(second)
+    log = moved["tables/accounts_event.tsv"]
+    [restored] = [row for row in log if b"workspace restored" in row]
+    log.remove(restored)
+    assert rows_of(first) == moved
     back = {"input": second.read_bytes()}
     assert b"is in use" in stack.run("migrate", "simulacra", "restore", "-", "--replace", **back).stderr
     assert set(stack.stop(*SITE)) == {0}
