@@ -22,6 +22,8 @@ from simulacra_site.workspace import DATABASE_NAME, DATABASE_PORT, Workspace
 REPOSITORY = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 240
 NOT_INHERITED = ("OPENAI_", "SIMULACRA_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
+# A drawn year of birth follows from the date, and is in every prompt. Here midnight is 22 hours away or more.
+EARLY_MORNING_ZONE = f"Etc/GMT{(time.gmtime().tm_hour + 11) % 24 - 12:+}"
 
 
 class Stuck(Exception):
@@ -59,6 +61,7 @@ class Stack:
             "SIMULACRA_MODEL_PRICES": "1,2",
             "SIMULACRA_EMBEDDING_MODEL": "billed-embeddings",
             "SIMULACRA_EMBEDDING_PRICE": "0.1",
+            "SIMULACRA_TIME_ZONE": EARLY_MORNING_ZONE,
         }
         self._up: subprocess.Popen[bytes] | None = None
         self._connection: psycopg.Connection[Any] | None = None

@@ -5,8 +5,6 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
-from dateutil.relativedelta import relativedelta
-
 from characters.content import FUNCTIONS, TRAITS_PER_RANK, Attributes, Profile
 from characters.workshop.pool_data import Pools
 from simulacra_site.errors import UserError
@@ -14,6 +12,8 @@ from simulacra_site.text import clean_text
 
 YOUNGEST, OLDEST = 20, 55
 AGE_LIMITS = (10, 110)
+# Without a 29 February, so that each of its days is in every year.
+COMMON_YEAR = 2001
 PERCEIVING = tuple(function for function in FUNCTIONS if function[0] in "SN")
 JUDGING = tuple(function for function in FUNCTIONS if function[0] in "TF")
 PINS = ("age", "gender", "occupation", "family", "education", "hobby", "short_term_goal", "long_term_goal", "dominant")
@@ -96,8 +96,10 @@ def draw_name(pools: Pools, gender: str, random: Random) -> str:
 
 
 def draw_birth_date(age: int, random: Random, today: date) -> str:
-    """A day that makes them `age` today."""
-    return (today - relativedelta(years=age) - timedelta(days=random.randrange(364))).isoformat()
+    """The birthday follows from `random` alone, so a seed keeps it. The year is what makes them `age` today."""
+    birthday = date(COMMON_YEAR, 1, 1) + timedelta(days=random.randrange(365))
+    is_still_to_come = (birthday.month, birthday.day) > (today.month, today.day)
+    return birthday.replace(year=today.year - age - is_still_to_come).isoformat()
 
 
 def _three(pool: Sequence[str], pinned: str | None, random: Random) -> list[str]:

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from dateutil.relativedelta import relativedelta
@@ -22,6 +22,17 @@ def draw(count, seed=1, **pins):
 
 def test_a_seed_draws_the_same_people_however_many_are_asked_for():
     assert draw(3) == draw(10)[:3] != draw(3, seed=2)
+
+
+def test_a_seed_draws_the_same_person_on_any_day_but_for_the_year_that_keeps_their_age():
+    days = [date(2027, 12, 1) + timedelta(days=n) for n in range(366)]
+    drawn = [next(draw_profiles(shipped_pools(), count=1, seed=2, pins={}, today=day)) for day in days]
+
+    first, *later = dict.fromkeys(profile.birth_date for profile in drawn)
+    assert later == [f"{int(first[:4]) + 1}{first[4:]}"]
+    for day, profile in zip(days, drawn, strict=True):
+        assert relativedelta(day, date.fromisoformat(profile.birth_date)).years == profile.age
+        assert profile.model_copy(update={"birth_date": first}) == drawn[0]
 
 
 def test_profiles_follow_the_published_recipe():
