@@ -19,6 +19,7 @@ from simulacra_site.tables.encoding import decode_text
 from simulacra_site.text import clean_text
 from simulacra_site.transfer import limits
 
+LFS_POINTER = "version https://git-lfs."
 _CLUTTER = frozenset({"__macosx", "__pycache__", "node_modules", "thumbs.db", "desktop.ini"})
 _UTF8_NAMES = 0x800
 _LEVELS_UP = 3
@@ -102,7 +103,7 @@ class Source(ABC):
 
     def text(self, path: PurePosixPath) -> str:
         text = clean_text(decode_text(self.read(path), str(path)))
-        if text.startswith("version https://git-lfs."):
+        if text.startswith(LFS_POINTER):
             raise UserError(f"{path} is only a Git LFS pointer. Clone the repository with LFS and import the folder.")
         return text
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from django.conf import settings
 
-from characters.content import Chapter, Content, Question, Story
+from characters.content import Chapter, Content, Story
 from characters.models import Character, CharacterVersion
 from characters.versions import current_versions, find_version, seal
 from simulacra_site.accounts.models import Project
@@ -121,14 +121,10 @@ def test_the_data_card_gives_each_licence_and_who_wrote_each_part(project, expor
     assert version.digest in card
 
 
-def test_the_published_layout_refuses_at_once_and_otherwise_streams(project, researcher, django_assert_num_queries):
-    asked = {"layout": "published", "project": project, "user": researcher}
-    fitting = [make_version(project, name) for name in ("Ida Fenn", "Ada Marsh")]
-    unfit = add(project, make_content(questions=[Question(kind="cloze", text="Where?")]))
+def test_the_published_layout_reads_one_character_at_a_time(project, researcher, django_assert_num_queries):
+    versions = [make_version(project, name) for name in ("Ida Fenn", "Ada Marsh")]
+    files = exported_files(versions=versions, layout="published", project=project, user=researcher)
 
-    with pytest.raises(UserError, match="does not fit the published layout"):
-        exported_files(versions=[*fitting, unfit], **asked)
-    files = exported_files(versions=fitting, **asked)
     with django_assert_num_queries(1):
         assert next(files)[0] == "Stories/Ida Fenn/Ida Fenn.txt"
 

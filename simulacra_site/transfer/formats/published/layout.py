@@ -31,7 +31,7 @@ BASIC_LABELS = {
 }
 
 
-def _meaning(value: Any) -> Any:
+def meaning_of(value: Any) -> Any:
     """The published files write nothing as "NULL"."""
     if value is None:
         return ""
@@ -50,7 +50,7 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-Text = Annotated[str, BeforeValidator(_meaning)]
+Text = Annotated[str, BeforeValidator(meaning_of)]
 Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 
 

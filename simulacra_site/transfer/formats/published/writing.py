@@ -3,43 +3,45 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import PurePosixPath
 from string import ascii_uppercase
 from typing import Any
 
 from characters.content import Content, Profile, Question, Story
 from characters.models import CharacterVersion
-from simulacra_site.errors import UserError
+from simulacra_site.text import one_line
 from simulacra_site.transfer.folders.kinds import File
 from simulacra_site.transfer.formats.published import layout
 from simulacra_site.transfer.formats.published.exactness import exact_parts
 from simulacra_site.transfer.formats.published.reading import DataSet, id_key
-from simulacra_site.transfer.sources import InMemory, path_key
+from simulacra_site.transfer.sources import LFS_POINTER, InMemory, path_key
 
 # What some file system refuses in a name, or takes for a path.
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^[.~\s]+|[.\s]+$')
 _RESERVED = re.compile(r"(con|prn|aux|nul|null|com\d|lpt\d|__\w+|node_modules|thumbs|desktop)(\..*)?", re.IGNORECASE)
 _FOLDER_BYTES = 120
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\ufeff]")
+# A reader would find no paragraph on such a line, and shift the numbers of those that follow.
+_NO_PARAGRAPH = re.compile(rf"$|{layout.CHAPTER_MARK}|{re.escape(LFS_POINTER)}", re.IGNORECASE)
 
 
 def published_files(versions: Sequence[CharacterVersion]) -> Iterator[File]:
-    """Every character is tried at once, since any may not fit. Their own files are made again as they are read."""
-    profiles, biographies, supplements, folders = [], [], {}, []
+    """A character's files are made as they are read. The lists of all the characters come last."""
+    profiles, biographies, supplements = [], [], {}
     taken: set[str] = set()
     for number, version in enumerate(versions, 1):
         identifier, content = f"{number:03}", _content(version)
-        folders.append(_free_folder(content.profile.name, taken))
+        folder = _free_folder(content.profile.name, taken)
         profiles.append(_profile(identifier, content.profile))
-        biographies.append(_biography(identifier, content, folders[-1]))
-        files = dict(_own_files(content, folders[-1]))
-        files |= {layout.PROFILES: _json(profiles[-1:]), layout.BIOGRAPHIES: _json(biographies[-1:])}
-        exact = exact_parts(true=content, as_read=_read_back(files, identifier, content.profile.name))
+        biographies.append(_biography(identifier, content, folder))
+        own = dict(_own_files(content, folder))
+        alone = own | {layout.PROFILES: _json(profiles[-1:]), layout.BIOGRAPHIES: _json(biographies[-1:])}
+        exact = exact_parts(true=content, as_read=_read_back(alone, identifier, content.profile.name))
         supplement = layout.Supplement(credit=version.credit, licence=version.licence, exact=exact)
         supplements[identifier] = supplement.model_dump()
+        yield from ((name, [data]) for name, data in own.items())
     lists = {layout.PROFILES: profiles, layout.BIOGRAPHIES: biographies, layout.SUPPLEMENT: supplements}
-    own = chain.from_iterable(map(_own_files, map(_content, versions), folders))
-    return ((name, [data]) for name, data in chain(own, ((name, _json(each)) for name, each in lists.items())))
+    yield from ((name, [_json(each)]) for name, each in lists.items())
 
 
 def _content(version: CharacterVersion) -> Content:
@@ -48,14 +50,11 @@ def _content(version: CharacterVersion) -> Content:
 
 
 def _read_back(files: dict[str, bytes], identifier: str, name: str) -> Content:
-    try:
-        return DataSet(InMemory(files, name), PurePosixPath()).content_as_written(id_key(identifier), [])[0]
-    except UserError as error:
-        raise UserError(f"{name} does not fit the published layout, so export as JSONL. {error}") from None
+    return DataSet(InMemory(files, name), PurePosixPath()).content_as_written(id_key(identifier), [])[0]
 
 
 def _free_folder(name: str, taken: set[str]) -> str:
-    stem = _UNSAFE.sub("_", " ".join(name.split()).encode()[:_FOLDER_BYTES].decode(errors="ignore"))
+    stem = _UNSAFE.sub("_", one_line(name).encode()[:_FOLDER_BYTES].decode(errors="ignore"))
     stem = f"_ {stem}" if _RESERVED.fullmatch(stem) else stem
     folder, copy = stem, 1
     while path_key(folder) in taken:
@@ -68,6 +67,11 @@ def _free_folder(name: str, taken: set[str]) -> str:
 def _json(value: Any) -> bytes:
     # ASCII, because the published code opens these files in the system's own encoding.
     return (json.dumps(value, indent=4) + "\n").encode()
+
+
+def _never_blank(text: str) -> str:
+    """For a part that a reader insists on. The supplement keeps what it really is."""
+    return text if layout.meaning_of(text) else f"… {text}"
 
 
 def _bullets(traits: Sequence[str]) -> str:
@@ -101,7 +105,7 @@ def _biography(identifier: str, content: Content, folder: str) -> dict[str, Any]
         basics.append(f"{label}: '{', '.join(value)}'" if isinstance(value, list) else f"{label}: {value}")
     return {
         "ID": identifier,
-        "Name": profile.name,
+        "Name": _never_blank(profile.name),
         "Personality_traits": _bullets(profile.traits),
         "Basic_infos": f'""\n{", ".join(basics)}.\n""\n',
         "Extra": {},
@@ -137,21 +141,25 @@ def _story(story: Story, *, titled: bool) -> bytes:
     lines = []
     for index, paragraph in enumerate(story.paragraphs):
         if index in titles:
-            lines.append(f"{layout.CHAPTER_MARK} {' '.join(titles[index].split())}")
-        line = re.sub(r"\s*\n\s*", " ", paragraph).strip()
-        # Either would be read as no paragraph, and shift the numbers of those that follow.
-        lines.append(f"… {line}" if not line or line.casefold().startswith(layout.CHAPTER_MARK.casefold()) else line)
+            lines.append(f"{layout.CHAPTER_MARK} {_as_line(one_line(titles[index]))}")
+        line = _as_line(paragraph)
+        lines.append(f"… {line}" if _NO_PARAGRAPH.match(line) else line)
     return "\n".join(lines).encode()
+
+
+def _as_line(text: str) -> str:
+    return re.sub(r"\s*\n\s*", " ", _NOT_TEXT.sub(" ", text)).strip()
 
 
 def _question(question: Question, position: int) -> dict[str, Any]:
     options = [f"{letter}. {option}" for letter, option in zip(ascii_uppercase, question.options, strict=False)]
     is_cloze = question.kind == "cloze"
+    answer = list(map(_never_blank, question.accepted)) if is_cloze else [ascii_uppercase[n] for n in question.key]
     return {
         "type": layout.QUESTION_TYPES[question.kind],
-        "question": question.text,
+        "question": _never_blank(question.text),
         "options": [""] if is_cloze else options,
-        "answer": question.accepted if is_cloze else [chr(ord("A") + each) for each in question.key],
+        "answer": answer,
         "paragraphs": question.paragraphs,
         "position": position,
     }
