@@ -70,9 +70,10 @@ def _withdrawn_in(path: Path) -> Withdrawals:
         with opened_backup(path) as later:
             return entries_in(later.archive.read(REGISTER))
     content = path.read_bytes()
-    if content.strip() and not entries_in(content):
+    withdrawn = entries_in(content)
+    if content.strip() and not withdrawn:
         raise UserError(f"{path} names nobody. Give a workspace's {REGISTER}, or a later backup.")
-    return entries_in(content)
+    return withdrawn
 
 
 def _log_the_restore(backup: Backup) -> None:
