@@ -65,22 +65,14 @@ def _review(
 
     from characters.interviews.participants import find_participant
     from characters.interviews.review import decisions
-    from characters.interviews.review.sheets import Sheet, key_of
+    from characters.interviews.review.sheets import Sheet
 
     participant = find_participant(project, name)
     if participant is None or (transcript := participant.transcripts.first()) is None:
         raise UserError(f"Nobody called “{name}” has a transcript. `simulacra review` lists those that wait.")
     who: dict[str, Any] = {"transcript": transcript, "reviewer": user}
     with transaction.atomic():
-        terms = {term.key: term for term in Sheet(transcript).terms}
-        for words in redact:
-            known = terms.get(key_of(words))
-            decisions.add(text=words, kind=known.kind if known else "other", **who)
-        for words in keep:
-            if (known := terms.get(key_of(words))) is None:
-                raise UserError(f"“{words}” is not among the suggestions, so nothing was changed.")
-            seen = known.decision.serial if known.decision and known.decision.decided_by == user else 0
-            decisions.decide(key=known.key, accept=False, seen=seen, **who)
+        decisions.decide_by_words(redact=redact, keep=keep, **who)
         if approve:
             transcript = decisions.approve_unread(redact=approve == "redacted", **who)
         elif decline is not None:

@@ -1,5 +1,7 @@
 """What a reviewer can do. Each act locks the participant and names what it saw, so none overwrites another."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -58,6 +60,20 @@ def add(*, transcript: Transcript, text: str, kind: str, reviewer: User) -> Term
         return term
     _store(transcript, term, accept=True, reviewer=reviewer)
     return term
+
+
+@transaction.atomic
+def decide_by_words(*, transcript: Transcript, redact: Sequence[str], keep: Sequence[str], reviewer: User) -> None:
+    """For a reviewer who has no page to look at, and so may overrule nobody but themselves."""
+    terms = {term.key: term for term in Sheet(transcript).terms}
+    for words in redact:
+        known = terms.get(key_of(words))
+        add(transcript=transcript, text=words, kind=known.kind if known else "other", reviewer=reviewer)
+    for words in keep:
+        if (known := terms.get(key_of(words))) is None:
+            raise UserError(f"“{words}” is not among the suggestions, so nothing was changed.")
+        seen = known.decision.serial if known.decision and known.decision.decided_by == reviewer else 0
+        decide(transcript=transcript, key=known.key, accept=False, seen=seen, reviewer=reviewer)
 
 
 @transaction.atomic
