@@ -40,9 +40,9 @@ async function ask(button) {
   refuse(page.getElementById("refusal").textContent);
 }
 
-async function choose(input, other) {
+async function choose(input) {
   const mine = ++newest;
-  other.value = "";
+  byId(input.id === "files" ? "folder" : "files").value = "";
   parcel = null;
   byId("preview").replaceChildren();
   byId("terms").hidden = byId("import").hidden = true;
@@ -69,7 +69,7 @@ async function choose(input, other) {
 // A large import is read again only when the ticking has paused.
 let timer;
 form.addEventListener("change", ({ target }) => {
-  if (target.type === "file") return choose(target, byId(target.id === "files" ? "folder" : "files"));
+  if (target.type === "file") return choose(target);
   if (!target.closest("#preview") || importing) return;
   clearTimeout(timer);
   timer = setTimeout(() => parcel && ask(), parcel.size > 1e6 ? 2000 : 0);
@@ -83,3 +83,7 @@ form.addEventListener("submit", async (event) => {
   await ask(event.submitter?.name);
   importing = false;
 });
+
+// Files may have been chosen before this script arrived.
+const early = [byId("files"), byId("folder")].find((input) => input.files.length);
+if (early) choose(early);

@@ -60,3 +60,18 @@ def test_import_review_and_approval(open_page, project, researcher, reviewer, fa
     approved = Participant.objects.get(code="P01").transcripts.first()
     assert [each["answer"] for each in approved.exchanges] == ["My friend [Name 1], on [Contact 1].", "[Place 1]"]
     assert approved.approved_by == reviewer
+
+
+@pytest.mark.browser
+def test_a_file_chosen_before_the_script_has_arrived_is_read(open_page, project, researcher, fake_model, tmp_path):
+    (tmp_path / "P02.vtt").write_bytes(files.teams(files.TALK))
+    page, held = open_page(researcher), []
+    page.route("**/import-people*.js", lambda route: held.append(route))
+    page.goto(reverse("transcripts:index", args=[project.pk]))
+    with page.expect_request("**/import-people*.js"):
+        page.get_by_role("link", name="Import transcripts").click()
+    page.get_by_label("Files", exact=True).set_input_files(tmp_path / "P02.vtt")
+
+    held[0].continue_()
+
+    expect(page.locator("#outlook")).to_contain_text("New: 1")
