@@ -1,7 +1,7 @@
 """Finding a judge's next task and submitting it. Nothing here needs a request, so a model can judge too."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -12,10 +12,12 @@ from judging.models import SCORING, WRITING, Correction, Draft, Flag, Judge, Kin
 from judging.packets import hand_in, statements_in
 from judging.prepared import Prepared, fields_of, stored
 from judging.readiness import FIRST_READY, IS_OWN, IS_READY
+from simulacra_site.drafts import to_store
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text, counted
 
 MOST_CHARACTERS = 5_000
+LONGEST_DRAFT = 10 * MOST_CHARACTERS
 MOST_STATEMENTS = 12
 LONGEST_STATEMENT = 300
 FEWEST_REACTION_WORDS = 5
@@ -143,11 +145,16 @@ def _correct(task: Task, answer: Mapping[str, object]) -> None:
     Task.objects.filter(pk=task.pk).update(**answer)
 
 
-def save_draft(*, task: Task, text: str) -> None:
-    """Takes more than `submit` does, so that someone who has written too much can still shorten it later."""
-    if task.done_at is None:
-        draft = Draft(task=task, text=clean_text(text)[: 10 * MOST_CHARACTERS])
-        Draft.objects.bulk_create([draft], update_conflicts=True, unique_fields=["task"], update_fields=["text"])
+def save_draft(*, task: Task, text: str, known: Collection[str] = ()) -> str | None:
+    """Returns what is stored (see `to_store`), or None for a task that is done.
+
+    It takes more than `submit` does, so that someone who has written too much can still shorten it later.
+    """
+    if task.done_at:
+        return None
+    draft = Draft(task=task, text=to_store(task.draft_text, clean_text(text), known=known)[:LONGEST_DRAFT])
+    Draft.objects.bulk_create([draft], update_conflicts=True, unique_fields=["task"], update_fields=["text"])
+    return draft.text
 
 
 def flag(*, task: Task, note: str) -> None:

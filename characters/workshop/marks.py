@@ -1,6 +1,7 @@
 """A reviewer's decisions and edits: kept as they are typed, then merged into a revision passage by passage."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from random import Random
 
@@ -22,6 +23,7 @@ from characters.workshop.passages import (
 from characters.workshop.shapes import DRAWN, PROSE, Kind
 from characters.workshop.stages import Material, add_revision, lock, lock_for_editing
 from simulacra_site.accounts.models import User
+from simulacra_site.drafts import both
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text, whole_number
 
@@ -39,6 +41,8 @@ class Entry:
     typed: Mapping[str, str] = field(default_factory=dict)
     instruction: str = ""
     comment: str = ""
+    # The digest of the mark that the page takes to be stored, if it says.
+    known: str | None = None
 
 
 def marks_of(stage: Stage, user: User) -> dict[str, Mark]:
@@ -83,9 +87,15 @@ def starting_point(kind: Kind, mark: Mark) -> Passage:
 
 
 @transaction.atomic
-def keep_marks(*, seen: Revision, baseline: Revision | None, user: User, entries: Mapping[str, Entry]) -> None:
-    """Never refused, whatever has become of the stage: nothing that was typed is lost."""
-    stage = lock(seen.stage)
+def keep_marks(
+    *, seen: Revision, baseline: Revision | None, user: User, entries: Mapping[str, Entry], may_join: bool = True
+) -> set[str]:
+    """Never refused, whatever has become of the stage: nothing that was typed is lost.
+
+    Returns the entries that would have written over words from another tab. Their marks now hold both texts, or,
+    unless `may_join`, are as they were.
+    """
+    stage, typed_twice = lock(seen.stage), set()
     earlier, shown = marks_of(stage, user), by_id(seen.passages)
     approved = by_id(baseline.passages if baseline else [])
     known = {*shown, *earlier, *approved, WHOLE}
@@ -93,6 +103,7 @@ def keep_marks(*, seen: Revision, baseline: Revision | None, user: User, entries
         if key not in known and (key != NEW or stage.part in DRAWN):
             continue
         mark = earlier.get(key) or Mark(stage=stage, user=user, passage=key, seen=seen)
+        elsewhere = copy(mark) if entry.known not in (None, mark.digest) else None
         # A clash with a colleague's change stands until the reviewer decides on it.
         if entry.decision or not (mark.decision in CHANGING and differ(as_seen(mark), shown.get(key))):
             # A passage that a colleague removed from under an edit is found again where it last stood.
@@ -100,12 +111,28 @@ def keep_marks(*, seen: Revision, baseline: Revision | None, user: User, entries
             mark.decision, mark.seen, mark.baseline = entry.decision, seen, last_held or baseline
         mark.instruction, mark.comment = clean_text(entry.instruction), clean_text(entry.comment)
         mark.typed = _really_typed(stage.part, mark, entry) if key != WHOLE else {}
+        if elsewhere and _join(stage.part, mark, elsewhere):
+            typed_twice.add(key)
+            if not may_join:
+                continue
         if key == NEW:
             mark.decision = Mark.Decision.EDIT if mark.typed else ""
         if mark.decision or mark.typed or mark.instruction or mark.comment:
             mark.save()
         elif mark.pk:
             mark.delete()
+    return typed_twice
+
+
+def _join(kind: Kind, mark: Mark, other: Mark) -> bool:
+    """Adds to `mark` whatever words only `other` holds. True if there were any."""
+    before, chosen = mark.digest, {each.name for each in shapes.FIELDS[kind] if each.choices}
+    for name, text in other.typed.items():
+        if name not in chosen or name not in mark.typed:
+            separator = " " if name in ("title", SOURCES) else "\n\n"
+            mark.typed[name] = both(text, mark.typed.get(name, ""), separator=separator)
+    mark.instruction, mark.comment = both(other.instruction, mark.instruction), both(other.comment, mark.comment)
+    return mark.digest != before
 
 
 def _really_typed(kind: Kind, mark: Mark, entry: Entry) -> dict[str, str]:

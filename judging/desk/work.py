@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.core import signing
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
@@ -19,7 +19,7 @@ from judging.readiness import ready_task_ids
 from judging.workload import progress_of
 from simulacra_site.accounts.mail import mail_is_set_up
 from simulacra_site.errors import UserError
-from simulacra_site.text import whole_number
+from simulacra_site.text import clean_text, whole_number
 
 _STEPS = (("consented_at", "desk:consent"), ("briefed_at", "desk:guidelines"), ("practised_at", "desk:practice"))
 
@@ -117,7 +117,8 @@ def task(request: HttpRequest, judge: Judge, task_id: UUID) -> HttpResponse:
             seconds=_seconds_taken(request, found),
         )
     except UserError as error:
-        tasks.save_draft(task=found, text=text)
+        if tasks.save_draft(task=found, text=text) is None and found.kind in WRITING:
+            typed |= {"text": found.text, "unsent": text}
         return _show(request, found, {**typed, "error": str(error)}, status=400)
     return _go_on(request, judge)
 
@@ -183,8 +184,13 @@ def draft(request: HttpRequest, judge: Judge, task_id: UUID) -> HttpResponse:
     found = tasks.find_task(judge, task_id)
     if found is None:
         return not_found(request)
-    tasks.save_draft(task=found, text=request.POST.get("text", ""))
-    return HttpResponse(status=204)
+    text = clean_text(request.POST.get("text", ""))
+    if len(text) > tasks.LONGEST_DRAFT:
+        return HttpResponse(status=413)
+    stored = tasks.save_draft(task=found, text=text, known=request.POST.getlist("known"))
+    if stored is None:
+        return HttpResponse(status=410)
+    return HttpResponse(status=204) if stored == text else JsonResponse({"text": stored})
 
 
 @at_work

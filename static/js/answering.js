@@ -1,4 +1,4 @@
-// A question's page: number keys choose, Enter goes on, and a lost connection is said aloud.
+// A question's page: number keys choose, Enter goes on, and a lost connection loses nothing.
 
 const form = document.getElementById("answer");
 const options = [...form.querySelectorAll("input[name=chosen]")];
@@ -23,6 +23,35 @@ form.addEventListener("keydown", (event) => {
 });
 
 form.addEventListener("input", () => (saved.textContent = ""));
-for (const trouble of ["htmx:sendError", "htmx:responseError"]) {
-  form.addEventListener(trouble, () => (saved.textContent = "Not saved. Check your connection before you go on."));
-}
+
+// Written words are only on this page until the server has them, so it is not left before then.
+
+const RETRY_AFTER = 3000;
+const keep = () => htmx.trigger(form.querySelector("[hx-post]"), "keep");
+const isUnsaved = () => field?.matches("textarea") && field.value !== keptText;
+let keptText = field?.defaultValue;
+let sentText, pressed, retry;
+
+form.addEventListener("htmx:beforeRequest", () => {
+  clearTimeout(retry);
+  sentText = field?.value;
+});
+form.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const button = pressed;
+  pressed = null;
+  if (detail.successful) {
+    keptText = sentText;
+    if (button) form.requestSubmit(button);
+  } else {
+    saved.textContent = "Not saved yet: there is no connection. Leave this page open, and go on when it says “Saved”.";
+    retry = setTimeout(keep, RETRY_AFTER);
+  }
+});
+form.addEventListener("submit", (event) => {
+  if (event.submitter?.name === "decline") keptText = field?.value;
+  if (!isUnsaved()) return;
+  event.preventDefault();
+  pressed = event.submitter;
+  keep();
+});
+window.addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());

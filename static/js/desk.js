@@ -4,7 +4,14 @@
   const SAVE_AFTER_MS = 800;
   const RETRY_AFTER_MS = 3000;
   const SIGNED_OUT = "You are signed out. Open your link again; what you typed is kept on this device.";
-  let saveTimer, retryTimer, sending = false;
+  const NOT_DRAFTED = {
+    409: "The study is not taking answers just now.",
+    410: "You have submitted this one in another window, so this text is not saved.",
+    413: "This is far too long to save. It is kept on this device.",
+  };
+  let saveTimer, retryTimer, sending = false, drafting = false;
+  // The draft that the server last confirmed, and then any that it was sent since.
+  let known = [];
 
   // Storage can be switched off or full, and the page must work all the same.
   const device = {
@@ -18,8 +25,13 @@
   const isTick = (field) => field.type === "radio" || field.type === "checkbox";
   const say = (words) => document.querySelectorAll("[data-status]").forEach((each) => { each.textContent = words; });
 
-  function keep(form) {
-    const typed = {};
+  function tell(form, words) {
+    const news = form.querySelector("[data-news]");
+    if (news) Object.assign(news, { textContent: words, hidden: false });
+  }
+
+  function keep(form, more) {
+    const typed = { known, ...more };
     for (const field of fieldsOf(form)) {
       typed[field.name] ??= [];
       if (!isTick(field) || field.checked) typed[field.name].push(field.value);
@@ -29,7 +41,9 @@
 
   function restore(form) {
     const typed = device.get(keyOf());
+    known = (typed?.text && typed.known) || [form.elements.text?.defaultValue];
     if (!typed) return;
+    if (typed.wasPressed) tell(form, "Your answer has not been submitted yet. Look it over, and press the button again.");
     for (const field of fieldsOf(form).filter((each) => each.name in typed)) {
       if (isTick(field)) field.checked = typed[field.name].includes(field.value);
       else field.value = typed[field.name][0];
@@ -45,22 +59,35 @@
 
   async function saveDraft(form) {
     if (!form.isConnected || sending) return;
-    const key = keyOf(), text = form.elements.text.value;
-    let response;
+    // One at a time, so that an older text never lands after a newer one.
+    if (drafting) return saveSoon(form, SAVE_AFTER_MS);
+    const key = keyOf(), box = form.elements.text, text = box.value, body = new URLSearchParams(new FormData(form));
+    known.forEach((each) => body.append("known", each));
+    known = [known[0], text];
+    device.set(key, { ...device.get(key), known });
+    let response, stored;
+    drafting = true;
     try {
-      response = await fetch(form.dataset.draft, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+      response = await fetch(form.dataset.draft, { method: "POST", body });
+      stored = response.status === 200 ? (await response.json()).text : response.ok ? text : undefined;
     } catch {}
-    if (!form.isConnected) return;
-    if (response?.status === 204) {
-      if (form.elements.text.value !== text) return;
+    drafting = false;
+    if (!form.isConnected || sending) return;
+    if (stored !== undefined) {
+      known = [stored];
+      if (stored !== text) {
+        box.value = box.value === text ? stored : `${stored}\n\n${box.value}`;
+        tell(form, "You also wrote this on another device or tab, so the box now holds both texts. Delete what you do not want.");
+      }
+      if (box.value !== stored) return keep(form);
       // The server's copy is now the one to show, here or on another device.
       const { text: _, ...rest } = device.get(key) ?? {};
       device.set(key, rest);
       say("Saved");
-    } else if (!response || response.status >= 500) {
+    } else if (!response || response.ok || response.status >= 500) {
       say("No connection. Your text is kept on this device.");
       saveSoon(form, RETRY_AFTER_MS);
-    } else say(response.status === 409 ? "The study is not taking answers just now." : SIGNED_OUT);
+    } else say(NOT_DRAFTED[response.status] ?? SIGNED_OUT);
   }
 
   async function send(form, submitter) {
@@ -79,11 +106,13 @@
     sending = false;
     if (html === undefined || response.status >= 500) {
       // Safe, because the same answer sent twice counts once.
-      say("No connection. Your answer is kept, and will be sent as soon as there is one.");
+      say("No connection. Leave this page open, and your answer will be sent as soon as there is one.");
+      keep(form, { wasPressed: true });
       retryTimer = setTimeout(() => send(form, submitter), RETRY_AFTER_MS);
     } else if ([403, 404].includes(response.status)) say(SIGNED_OUT);
     else {
       if (response.ok) device.drop(keyOf(from));
+      else keep(form);
       show(new DOMParser().parseFromString(html, "text/html"), response);
     }
   }

@@ -15,48 +15,73 @@ function bodyWith(values) {
 const PAUSE_BEFORE_SAVING = 400;
 const PAUSE_AFTER_FAILURE = 3000;
 const unsaved = new Set();
+// Those that hold other words in another tab. Only a button can save them, since the page must then show both.
+const typedTwice = new Set();
 let saving = null;
 let timer;
 let submitting = false;
 
+// By passage, the digest of each mark that is now stored. Nothing if the server did not answer.
 async function send(entries) {
   const body = bodyWith({ seen: form.elements.seen.value, baseline: form.elements.baseline.value });
   for (const control of entries.flatMap((entry) => [...entry.querySelectorAll("[name]")])) {
     if (control.type !== "radio" || control.checked) body.append(control.name, control.value);
   }
-  const response = await fetch(form.dataset.keep, { method: "POST", body, redirect: "manual" }).catch(() => null);
-  return response?.status === 204;
+  const sent = fetch(form.dataset.keep, { method: "POST", body, redirect: "manual" });
+  return sent.then(async (response) => (await response.json()).kept).catch(() => null);
 }
 
-async function save() {
-  if (saving || submitting || !unsaved.size) return;
+async function saveEntries() {
   const entries = [...unsaved];
   unsaved.clear();
-  saving = send(entries);
-  const worked = await saving;
-  saving = null;
-  if (!worked) entries.forEach((entry) => unsaved.add(entry));
-  if (!worked) kept.textContent = "Not kept yet: the server is not answering, or you are signed out. Trying again…";
+  const digests = await send(entries);
+  for (const entry of entries) {
+    const digest = digests?.[entry.querySelector("[name=passage]").value];
+    if (digest === undefined) (digests ? typedTwice : unsaved).add(entry);
+    else {
+      entry.querySelector("[name$='-known']").value = digest;
+      typedTwice.delete(entry);
+    }
+  }
+  if (!digests) kept.textContent = "Not kept yet: the server is not answering, or you are signed out. Trying again…";
+  else if (typedTwice.size) kept.textContent = "Not kept yet: you typed here in another tab too. Save changes shows both.";
   else if (!unsaved.size) kept.textContent = "Kept as typed";
-  timer = setTimeout(save, worked ? 0 : PAUSE_AFTER_FAILURE);
+  saving = null;
+  timer = setTimeout(save, digests ? 0 : PAUSE_AFTER_FAILURE);
+  return Boolean(digests);
+}
+
+function save() {
+  if (!saving && !submitting && unsaved.size) saving = saveEntries();
+  return saving;
 }
 
 form.addEventListener("input", ({ target }) => {
   const entry = target.closest("[data-passage], [data-entry]");
   unsaved.add(entry);
   // An entry left untouched here gives way to what was typed into it in another tab.
-  entry.querySelector("[name$='-untouched']")?.remove();
+  const digest = entry.querySelector("[name$='-untouched']");
+  if (digest) digest.name = digest.name.replace(/untouched$/, "known");
   if (target.closest(".when-edit")) entry.dataset.typed = "";
   kept.textContent = "";
   clearTimeout(timer);
   timer = setTimeout(save, PAUSE_BEFORE_SAVING);
 });
 
-form.addEventListener("submit", (event) => {
-  submitting = true;
-  if (!saving) return;
+// What is typed is on this page alone until it is kept, so a button waits for that.
+let pressed = null;
+form.addEventListener("submit", async (event) => {
+  submitting = !unsaved.size && !saving;
+  if (submitting) return;
   event.preventDefault();
-  saving.then(() => setTimeout(() => form.requestSubmit(event.submitter)));
+  const isWaiting = Boolean(pressed);
+  pressed = event.submitter;
+  if (isWaiting) return;
+  const worked = await save();
+  const button = pressed;
+  pressed = null;
+  if (worked) form.requestSubmit(button);
+  else kept.textContent = "Nothing was done: the server is not answering, or you are signed out. Leave this page open, and press again when it says “Kept as typed”.";
 });
 
 // The second click of a double click would be answered as a stale decision.
@@ -64,7 +89,7 @@ form.addEventListener("click", (event) => event.detail > 1 && event.target.close
 
 window.addEventListener("pageshow", () => (submitting = false));
 window.addEventListener("beforeunload", (event) => {
-  if (submitting || !(unsaved.size || saving)) return;
+  if (submitting || !(unsaved.size || typedTwice.size || saving)) return;
   save();
   event.preventDefault();
 });
@@ -170,7 +195,7 @@ for (const touch of ["keydown", "pointerdown", "pointermove", "scroll"]) {
 }
 document.addEventListener("visibilitychange", count);
 // By the time that this page is hidden, the next has opened and restarted the server's clock.
-form.addEventListener("submit", () => navigator.sendBeacon(form.dataset.attend, report()));
+form.addEventListener("submit", () => submitting && navigator.sendBeacon(form.dataset.attend, report()));
 window.addEventListener("pagehide", () => navigator.sendBeacon(form.dataset.attend, report({ leaving: "" })));
 
 setInterval(async () => {

@@ -342,6 +342,32 @@ def test_a_whole_part_by_keyboard_with_a_reload_on_the_way(open_page, person, su
     assert [stored[each] for each in "abdef"] == ["Yes", "No", ["Me", "They"], 7, "It is 1 plan."]
 
 
+@pytest.mark.browser
+def test_an_open_answer_outlasts_an_outage_in_which_next_is_pressed(open_page, client, person, survey_of):
+    from playwright.sync_api import expect
+
+    survey_of([person], "Plans")
+    asked = begin(client, person)
+    while asked.context["step"].question.kind != "open":
+        asked = client.post(asked.request["PATH_INFO"], {"decline": ""}, follow=True)
+    page = open_page()
+    page.goto(asked.request["PATH_INFO"])
+    page.context.set_offline(True)
+    page.locator("textarea").fill("To stay.")
+
+    page.get_by_role("button", name="Finish").click()
+
+    expect(page.get_by_role("status")).to_contain_text("Not saved yet")
+    page.context.set_offline(False)
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    page.reload()
+    expect(page.locator("textarea")).to_have_value("To stay.")
+    page.locator("textarea").fill("To go.")
+    page.get_by_role("button", name="Finish").click()
+    expect(page.get_by_text("Your first set of answers is saved")).to_be_visible()
+    assert person.answers.get().value == "To go."
+
+
 def test_a_questionnaire_in_a_survey_keeps_its_name_before_anyone_has_answered(survey_of, person, project, researcher):
     survey_of([person], "Plans")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from playwright.sync_api import Error, expect
 
 from characters.questions import right_options
+from judging.pool import link_path
 
 
 @dataclass(frozen=True)
@@ -102,3 +103,11 @@ def do_tasks(page, *, score=lambda kind, shown: 3, write=usual_writing, question
             page.keyboard.press(str(typed[-1].score))
             page.keyboard.press("Enter")
         page.wait_for_url(lambda url, before=before: url != before)
+
+
+def at_first_task(open_page, judge, **options):
+    page = open_page(**options)
+    page.goto(link_path(judge))
+    page.get_by_role("button", name="Start").click()
+    page.wait_for_url("**/tasks/**")
+    return page

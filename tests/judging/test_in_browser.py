@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from judging.models import WRITING, Draft, Task
 from judging.pool import link_path
 from judging.sample import judge_links, open_sample_study
-from tests.judging.browsing import close_and_unblind, do_tasks, start_judging
+from tests.judging.browsing import at_first_task, close_and_unblind, do_tasks, start_judging
 from tests.judging.building import judge_named, make_run, make_study, work
 
 pytestmark = pytest.mark.browser
@@ -25,14 +25,6 @@ def test_one_person_tries_the_four_sample_judges_in_four_tabs_and_stays_signed_i
     own.goto(study.get_absolute_url())
     close_and_unblind(own)
     expect(own.locator("#disclosures")).to_contain_text("one person can try in turn")
-
-
-def at_first_task(open_page, judge, **options):
-    page = open_page(**options)
-    page.goto(link_path(judge))
-    page.get_by_role("button", name="Start").click()
-    page.wait_for_url("**/tasks/**")
-    return page
 
 
 def test_typed_text_survives_a_reload_a_lost_connection_and_an_expired_sign_in(open_page, study):

@@ -14,6 +14,7 @@ from characters.interviews.sittings.consent import has_agreed, held
 from characters.interviews.sittings.models import Mishap, Recording, Sitting, Turn, Utterance
 from characters.interviews.sittings.scripts import Block
 from characters.interviews.sittings.steps import request_step
+from simulacra_site.drafts import to_store
 from simulacra_site.errors import UserError
 from simulacra_site.llm.erasing import erase_calls
 from simulacra_site.llm.models import Call
@@ -71,14 +72,20 @@ def begin(sitting: Sitting) -> None:
 
 @transaction.atomic
 def tick(
-    sitting: Sitting, turn_id: UUID, *, draft: str | None = None, used: Collection[UUID] = (), pause: bool = False
+    sitting: Sitting,
+    turn_id: UUID,
+    *,
+    draft: str | None = None,
+    known: Collection[str] = (),
+    used: Collection[UUID] = (),
+    pause: bool = False,
 ) -> None:
-    """They are still at this question. `used` are the recordings whose words the draft already holds."""
+    """They are still at this question. The draft holds the words of the `used` recordings. `known`: see `to_store`."""
     sitting = held(sitting)
     turn = open_turn(sitting, turn_id)
     _run_clock(sitting, turn)
     if draft is not None:
-        _write(turn, draft, used)
+        _write(turn, to_store(turn.answer, checked(draft), known=known), used)
     if pause:
         turn.seen_at = None
     turn.save()

@@ -21,13 +21,13 @@ from characters.interviews.sittings.steps import Step
 from characters.interviews.sittings.voice import WARM_UP, digest_of, scripted_words
 from simulacra_site.errors import UserError
 from simulacra_site.jobs.models import Item
-from simulacra_site.jobs.outages import DATABASE_DOWN
 from simulacra_site.jobs.tasks import Pause, Task
 from simulacra_site.llm import local_speech
 from simulacra_site.llm.client import Client
 from simulacra_site.llm.erasing import erase_calls
 from simulacra_site.llm.impatience import ImpatientSession
 from simulacra_site.llm.models import Call, LanguageModel
+from simulacra_site.outages import DATABASE_DOWN
 
 logger = logging.getLogger(__name__)
 _WITH_MODELS = [f"round__{kind}_model__endpoint" for kind in ("chat", "transcription", "speech")]

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -105,9 +106,12 @@ def _decide(request: ProjectRequest, stage: Stage) -> HttpResponse:
         if action == "take-over":
             take_over(stage=stage, by=reviewer)
             return redirect(stage)
-        seen, is_behind = _keep(request, stage)
-        if is_behind:
-            raise UserError("You have worked on this stage in another tab. That work is shown below: decide again.")
+        seen, unseen, typed_twice = _keep(request, stage, may_join=True)
+        if unseen or typed_twice:
+            twice = " Where you typed in both, the box holds both texts." * bool(typed_twice)
+            raise UserError(
+                f"You have worked on this stage in another tab. That work is shown below: decide again.{twice}"
+            )
         if action in ("approve", "approve-and-end"):
             approve_with_marks(seen=seen, reviewer=reviewer, end_story=action == "approve-and-end")
             return _onward(request, stage)
@@ -146,8 +150,8 @@ def _onward(request: ProjectRequest, stage: Stage) -> HttpResponse:
     return redirect(following)
 
 
-def _keep(request: ProjectRequest, stage: Stage) -> tuple[Revision, bool]:
-    """Store what the page holds. Returns the revision that it showed, and whether it lacked marks made elsewhere."""
+def _keep(request: ProjectRequest, stage: Stage, *, may_join: bool) -> tuple[Revision, set[str], set[str]]:
+    """Store what the page holds. Returns the revision that it showed, the marks that it lacked, and `keep_marks`."""
     posted = request.POST
     seen = get_object_or_404(stage.revisions, pk=as_id(posted.get("seen")))
     baseline = None
@@ -163,6 +167,7 @@ def _keep(request: ProjectRequest, stage: Stage) -> tuple[Revision, bool]:
             typed={name: posted.get(f"{key}-{name}", "") for name in FIELD_NAMES if f"{key}-{name}" in posted},
             instruction=posted.get(f"{key}-instruction", ""),
             comment=posted.get(f"{key}-comment", ""),
+            known=posted.get(f"{key}-known"),
         )
 
     keys = posted.getlist("passage")
@@ -170,8 +175,7 @@ def _keep(request: ProjectRequest, stage: Stage) -> tuple[Revision, bool]:
     shown |= {key: posted.get(f"{key}-untouched", "") for key in keys if f"{key}-untouched" in posted}
     newer = changed_elsewhere(stage, request.user, shown)
     entries = {key: entry(key) for key in keys if key not in newer}
-    keep_marks(seen=seen, baseline=baseline, user=request.user, entries=entries)
-    return seen, bool(newer)
+    return seen, newer, keep_marks(seen=seen, baseline=baseline, user=request.user, entries=entries, may_join=may_join)
 
 
 def _stage(request: ProjectRequest, character_id: UUID, slug: str) -> Stage:
@@ -182,8 +186,13 @@ def _stage(request: ProjectRequest, character_id: UUID, slug: str) -> Stage:
 @allow(Role.REVIEWER)
 @require_POST
 def keep(request: ProjectRequest, character_id: UUID, slug: str) -> HttpResponse:
-    _keep(request, _stage(request, character_id, slug))
-    return HttpResponse(status=204)
+    stage = _stage(request, character_id, slug)
+    # In one transaction, so that the digests are of this page's marks and not another tab's.
+    with transaction.atomic():
+        *_, typed_twice = _keep(request, stage, may_join=False)
+        digests = {key: mark.digest for key, mark in marks_of(stage, request.user).items()}
+    kept = set(request.POST.getlist("passage")) - typed_twice
+    return JsonResponse({"kept": {key: digests.get(key, "") for key in kept}})
 
 
 @allow(Role.REVIEWER)

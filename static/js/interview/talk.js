@@ -22,6 +22,8 @@ let state = { turn: undefined };
 // The recordings whose words are in the box.
 let used = new Set();
 let isSaved = true;
+// The draft that the server last confirmed, and then any that it was sent since.
+let known = [];
 // The button that was pressed and has not been carried out yet.
 let wish = null;
 let wantsWarmUp = false;
@@ -71,18 +73,40 @@ async function send(action) {
   const fields = new URLSearchParams({ do: action, turn: state.turn });
   // A window that was left open must not write its old draft over one made elsewhere.
   if (!isSaved || action === "answer") fields.set("text", text);
+  const isDraft = !isSaved && ["tick", "away", "pause"].includes(action);
+  if (isDraft) {
+    known.forEach((each) => fields.append("known", each));
+    known = [known[0], text];
+    markSaved(false);
+  }
   used.forEach((id) => fields.append("used", id));
   sentAt = Date.now();
   const next = await exchange("", fields);
   isClockRunning = action === "tick";
-  if (action !== "hear-again" && box.value === text) markSaved(true);
+  const isUnchanged = box.value === text;
+  if (isDraft && next.turn === state.turn) takeStored(next.draft, text);
+  if (action !== "hear-again") markSaved(isUnchanged);
   return next;
+}
+
+function takeStored(stored, sent) {
+  known = [stored];
+  // The server trims a draft, and mends broken characters.
+  const words = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
+  if (words(stored) === words(sent)) return;
+  box.value = box.value === sent ? stored : `${stored}\n\n${box.value}`;
+  complain("You also answered this on another device or tab, so the box now holds both texts. Delete what you do not want.");
 }
 
 function markSaved(saved) {
   isSaved = saved;
-  unsent.draft = saved ? null : { turn: state.turn, text: box.value, used: [...used] };
+  if (saved) unsent.draft = null;
+  else keepOnDevice();
   part("saved").textContent = saved && box.value ? "Draft saved" : "";
+}
+
+function keepOnDevice() {
+  unsent.draft = { turn: state.turn, text: box.value, used: [...used], known, wasPressed: wish === "answer" };
 }
 
 function complain(message) {
@@ -124,8 +148,10 @@ function startTurn() {
   form.elements.turn.value = state.turn ?? "";
   box.value = isOurs ? kept.text : state.draft ?? "";
   used = new Set(isOurs ? kept.used : []);
-  markSaved(!isOurs);
+  known = (isOurs && kept.known) || [state.draft ?? ""];
+  if (isOurs && kept.wasPressed) complain("Your answer has not been sent yet. Look it over, and press Send again.");
   setWish(null);
+  markSaved(!isOurs);
   isClockRunning = false;
   touchedAt = Date.now();
   voice.finish();
@@ -218,9 +244,10 @@ function press(action) {
 
 async function recover(error) {
   part("offline").hidden = error instanceof Refused;
-  if (!(error instanceof Refused)) return;
+  if (!(error instanceof Refused)) return wish === "answer" && keepOnDevice();
   complain(error.message);
   setWish(null);
+  markSaved(isSaved);
   if (voice.mode === "waiting" && state.turn) voice.listen();
   if (error.hasMovedOn) {
     const next = await exchange("").catch(() => null);

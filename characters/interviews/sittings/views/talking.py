@@ -46,7 +46,8 @@ def _act(request: HttpRequest, sitting: Sitting) -> None:
     elif action == "hear-again":
         voice.hear_again(sitting, turn_id)
     else:
-        conversation.tick(sitting, turn_id, draft=text, used=used, pause=action in ("pause", "away"))
+        known, is_pause = request.POST.getlist("known"), action in ("pause", "away")
+        conversation.tick(sitting, turn_id, draft=text, known=known, used=used, pause=is_pause)
 
 
 def _state(sitting: Sitting) -> dict[str, Any]:

@@ -1,0 +1,73 @@
+"""A judge who works in two places loses no words, and is never told that something is saved which is not."""
+
+import pytest
+from playwright.sync_api import expect
+
+from judging.models import Draft
+from tests.judging.browsing import at_first_task
+from tests.judging.building import judge_named
+
+pytestmark = pytest.mark.browser
+
+
+def write(page, words, then="Saved"):
+    page.wait_for_load_state()
+    page.locator("#text").fill(words)
+    expect(page.locator("[data-status]")).to_contain_text(then)
+
+
+def test_an_unsent_draft_on_one_device_joins_a_newer_one_from_another(open_page, study):
+    judge = judge_named(study, "O1")
+    phone, laptop = at_first_task(open_page, judge), at_first_task(open_page, judge)
+    address = phone.url
+    phone.route("**/draft/", lambda route: route.abort())
+    write(phone, "An old note.", then="No connection")
+    phone.goto("about:blank")
+    phone.unroute("**/draft/")
+    write(laptop, "Is careful.")
+    write(laptop, "Is shy.")
+
+    phone.goto(address)
+
+    expect(phone.get_by_role("alert")).to_contain_text("both texts")
+    expect(phone.locator("#text")).to_have_value("Is shy.\n\nAn old note.")
+    assert Draft.objects.get().text == "Is shy.\n\nAn old note."
+    write(phone, "Is bold.")
+    assert Draft.objects.get().text == "Is bold."
+
+
+def test_a_draft_whose_reply_was_lost_is_not_taken_for_another_devices(open_page, study):
+    page = at_first_task(open_page, judge_named(study, "O1"))
+    page.route("**/draft/", lambda route: (route.fetch(), route.abort()), times=1)
+    write(page, "Is careful.", then="No connection")
+
+    write(page, "Is shy.")
+
+    assert Draft.objects.get().text == "Is shy."
+
+
+def test_a_tab_whose_task_was_submitted_in_another_says_so(open_page, study):
+    judge = judge_named(study, "O1")
+    one, other = at_first_task(open_page, judge), at_first_task(open_page, judge)
+    write(one, "Is careful.\nIs calm.")
+    one.get_by_role("button", name="Submit").click()
+    one.wait_for_url(lambda url: url != other.url)
+
+    write(other, "Is shy.", then="this text is not saved")
+    other.get_by_role("button", name="Submit").click()
+
+    expect(other.locator(".notice", has_text="This was not sent")).to_contain_text("Is shy.")
+    expect(other.locator("#text")).to_have_value("Is careful.\nIs calm.")
+
+
+def test_a_reload_says_that_an_answer_which_met_no_connection_is_still_to_submit(open_page, study):
+    page = at_first_task(open_page, judge_named(study, "O1"))
+    write(page, "Is careful.")
+    page.route(page.url, lambda route: route.abort() if route.request.method == "POST" else route.continue_())
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator("[data-status]")).to_contain_text("will be sent")
+
+    page.reload()
+
+    expect(page.get_by_role("alert")).to_contain_text("has not been submitted yet")
+    expect(page.locator("#text")).to_have_value("Is careful.")
