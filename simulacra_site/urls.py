@@ -43,6 +43,7 @@ in_project: list[URLPattern | URLResolver] = [
 ]
 
 handler400 = "simulacra_site.pages.sizes.bad_request"
+handler500 = "simulacra_site.pages.failures.server_error"
 
 urlpatterns = [
     path("", dashboard.home, name="home"),

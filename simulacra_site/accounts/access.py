@@ -13,6 +13,7 @@ from django.utils.deprecation import MiddlewareMixin
 from simulacra_site.accounts.archiving import Archived
 from simulacra_site.accounts.models import Project, Role, User
 from simulacra_site.accounts.roles import projects_of, roles_of
+from simulacra_site.outages import is_disk_full
 from simulacra_site.pages.failures import refusal
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -92,6 +93,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
         "project": getattr(request, "project", None),
         "roles": getattr(request, "roles", frozenset()),
         "university": settings.OIDC_NAME if settings.OIDC_ISSUER else "",
-        # A function, so that only pages with the project menu pay for the query.
+        # Functions, so that only the pages that show them pay for them.
+        "is_disk_full": is_disk_full,
         "has_other_projects": lambda: isinstance(user, User) and projects_of(user).count() > 1,
     }

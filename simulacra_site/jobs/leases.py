@@ -19,9 +19,9 @@ from django.db.models.functions import Now
 from simulacra_site.errors import UserError
 from simulacra_site.jobs.control import enqueue
 from simulacra_site.jobs.models import Item, Job
-from simulacra_site.jobs.outages import DATABASE_DOWN
 from simulacra_site.jobs.sharing import even_share, room_on, workers_on
 from simulacra_site.jobs.tasks import Task
+from simulacra_site.outages import DATABASE_DOWN
 from simulacra_site.text import clean_text
 
 LEASE = timedelta(seconds=17)
@@ -36,6 +36,9 @@ _TAKE = """
             AND (lease IS NULL OR (lease <> %s AND leased_until <= statement_timestamp()))
         ORDER BY position LIMIT %s FOR UPDATE SKIP LOCKED
     )) RETURNING *
+"""
+_LAPSED = """
+    SELECT 1 FROM jobs_item WHERE job_id = %s AND lease IS NOT NULL AND leased_until <= statement_timestamp() LIMIT 1
 """
 _MARK_DONE = """
     UPDATE jobs_item SET status = 'done', lease = NULL, leased_until = NULL
@@ -79,6 +82,8 @@ class Lease:
         is_joining = not self.task.places
         if not self._claim_share(job):
             return []
+        if not job.was_interrupted and self._has_lapsed_items():
+            self._job.update(was_interrupted=True)
         last = job.pilot_items or job.total
         items = list(Item.objects.raw(_TAKE, [self.token, LEASE, job.pk, last, self.token, count or self.task.places]))
         if items and is_joining:
@@ -87,6 +92,11 @@ class Lease:
             if room_on(job, job.shares) > 0 and len(items) == self.task.places:
                 transaction.on_commit(lambda: enqueue(job))
         return sorted(items, key=lambda item: item.position)
+
+    def _has_lapsed_items(self) -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute(_LAPSED, [self.task.job.pk])
+            return cursor.fetchone() is not None
 
     def _claim_share(self, job: Job) -> bool:
         """Whoever joins drops the shares of those who hold nothing, and those must then leave."""

@@ -49,6 +49,9 @@ class Job(Record):
         default=Decimal(0),
         help_text="The cost, with the worst case for calls of unknown cost.",
     )
+    was_interrupted = models.BooleanField(
+        default=False, help_text="A worker died or froze at it, so calls may have been billed that the ledger lacks."
+    )
     pilot_items = models.PositiveIntegerField(null=True, help_text="It pauses after this many items, until resumed.")
     finished_at = models.DateTimeField(null=True)
 

@@ -6,13 +6,11 @@ from collections.abc import Callable
 from itertools import count
 from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
-# Not the item's fault: it stays to be done.
-DATABASE_DOWN = (OperationalError, InterfaceError)
+from simulacra_site.outages import DATABASE_DOWN, is_database_away
+
 RETRY_SECONDS = 0.5
-# Classes of SQLSTATE: connection, deadlock, lack of disk or memory, shutdown, input and output.
-PASSING = ("08", "40", "53", "57P", "58")
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -28,8 +26,7 @@ def patiently(write: Callable[[], Result], *, again: Callable[[], Result] | None
         try:
             return write()
         except DATABASE_DOWN as error:
-            state = getattr(error.__cause__, "sqlstate", None)
-            if connection.in_atomic_block or (state and not state.startswith(PASSING)):
+            if connection.in_atomic_block or not is_database_away(error):
                 raise
             if next(tries) == 0:
                 logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])

@@ -15,8 +15,9 @@ from django.utils.module_loading import import_string
 from simulacra_site.jobs.control import pause
 from simulacra_site.jobs.leases import Lease, Result, failure
 from simulacra_site.jobs.models import Item, Job
-from simulacra_site.jobs.outages import DATABASE_DOWN, patiently
+from simulacra_site.jobs.outages import patiently
 from simulacra_site.jobs.tasks import Excluded, Halted, Pause, Task
+from simulacra_site.outages import DATABASE_DOWN
 
 RENEW_SECONDS = 1.0
 # While there are items in hand, results are stored this often, so that they share a transaction.

@@ -128,7 +128,7 @@ class Budget:
     @transaction.atomic
     def _charge(self, holds: list[Hold], uncharged: Decimal, *, alone: bool) -> bool:
         job = Job.objects.filter(pk=self.job.pk)
-        budget, used = job.select_for_update(no_key=True).values_list("budget", "budget_used").get()
+        budget, used, cost = job.select_for_update(no_key=True).values_list("budget", "budget_used", "cost").get()
         admitted = []
         for hold in holds:
             if budget is not None and hold.worst and used + uncharged + hold.worst > budget:
@@ -141,11 +141,7 @@ class Budget:
         self._in_flight.update(admitted)
         self._mark_in_flight()
         if alone and not admitted and advisory("pg_try_advisory_xact_lock", self._lock_name):
-            raise Pause(
-                f"{_OUT_OF_BUDGET} of {_dollars(budget)}: {_dollars(used)} "
-                f"is used, and the next call could cost up to {_dollars(holds[0].worst)}. "
-                "Raise or remove the budget, then resume; nothing is asked twice."
-            )
+            raise Pause(_why_paused(budget, used=used, cost=cost, next_call=holds[0].worst))
         return bool(admitted)
 
     def _mark_in_flight(self) -> None:
@@ -153,6 +149,18 @@ class Budget:
         if self._is_marked != (has_calls := bool(self._in_flight)):
             self._is_marked = has_calls
             advisory("pg_advisory_lock_shared" if has_calls else "pg_advisory_unlock_shared", self._lock_name)
+
+
+def _why_paused(budget: Decimal | None, *, used: Decimal, cost: Decimal, next_call: Decimal) -> str:
+    unknown = (
+        f"Of what is used, {_dollars(used - cost)} is the worst case for calls whose cost never came back, as after "
+        "a crash or a timeout. "
+    )
+    return (
+        f"{_OUT_OF_BUDGET} of {_dollars(budget)}: {_dollars(used)} is used, and the next call could cost up to "
+        f"{_dollars(next_call)}. {unknown if round(used - cost, 4) > 0 else ''}"
+        "Raise or remove the budget, then resume; no stored answer is asked for again."
+    )
 
 
 def _dollars(amount: Decimal | None) -> str:

@@ -36,6 +36,18 @@ for (const trouble of ["htmx:responseError", "htmx:sendError"]) {
   });
 }
 
+// Nor would it show that something which keeps itself up to date has stopped doing so.
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  if (!target.matches("[hx-trigger*='every ']")) return;
+  target.querySelector(":scope > [data-stale]")?.remove();
+  if (detail.successful) return;
+  const notice = Object.assign(document.createElement("p"), { className: "notice warning small" });
+  notice.dataset.stale = "";
+  notice.textContent = "This may be out of date: the server is not answering. Trying again…";
+  target.append(notice);
+});
+
+document.querySelector("[data-reload]")?.addEventListener("click", () => location.reload());
 document.querySelector("form[data-send-at-once]")?.requestSubmit();
 
 // The server would refuse these forms, so none is left to be filled in. Searches and filters do not post.

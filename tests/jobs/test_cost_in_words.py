@@ -19,3 +19,10 @@ def test_a_cost_that_is_partly_unknown_is_given_as_a_lower_bound(cost, unpriced,
     job = Job(cost=Decimal(cost), unpriced_calls=unpriced, budget=Decimal(2))
 
     assert render_to_string("jobs/cost.html", {"job": job}).split() == f"{words} of a budget of $2.00".split()
+
+
+@pytest.mark.parametrize(("used", "is_said"), [("1.5", True), ("0", False)], ids=["paid", "free"])
+def test_a_cost_says_that_it_lacks_the_calls_that_a_crash_lost(used, is_said):
+    job = Job(cost=Decimal(used), budget_used=Decimal(used), was_interrupted=True)
+
+    assert ("lost when a worker stopped" in render_to_string("jobs/cost.html", {"job": job})) == is_said

@@ -147,10 +147,10 @@ def test_only_the_holder_of_the_current_lease_may_write_a_result(start):
     job = start(1)
     frozen, successor = Lease(Noting(job)), Lease(Noting(job))
     [item] = frozen.take(1)
-    assert successor.take(1) == []
+    assert successor.take(1) == [] and not Job.objects.get().was_interrupted
 
     Item.objects.update(leased_until=timezone.now() - timedelta(minutes=1))
-    assert successor.take(1) == [item]
+    assert successor.take(1) == [item] and Job.objects.get().was_interrupted
     frozen.settle([Result(item, "late")])
     successor.settle([Result(item, "on time")])
     frozen.settle([Result(item, "later still")])

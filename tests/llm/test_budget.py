@@ -30,7 +30,7 @@ def test_a_job_pauses_only_when_not_even_one_more_call_fits(ask, fake_model):
     assert (job.status, job.failed, len(replies)) == ("paused", 0, 13), (job.message, outcomes())
     assert job.cost == job.budget_used == 13 * USUAL > 3 - WORST
     assert "budget of $3.00" in job.message and "Raise or remove the budget" in job.message
-    assert max(crowd.sizes) > 1
+    assert "never came back" not in job.message and max(crowd.sizes) > 1
 
 
 def test_calls_in_flight_that_all_cost_their_worst_stay_within_the_budget(ask, fake_model):
@@ -89,6 +89,7 @@ def test_a_call_of_unknown_cost_counts_at_its_worst(ask, fake_model, response):
 
     job = Job.objects.get()
     assert (len(fake_model.requests), job.budget_used, job.cost, job.status) == (4, 2, 0, "paused")
+    assert "$2.00 is the worst case for calls whose cost never came back" in job.message
 
 
 def test_a_call_that_was_turned_away_costs_nothing(ask, fake_model):

@@ -39,6 +39,7 @@ def stranger(tour, lab, open_page):
     tour.press(page, "wrong-password")
     for template in ("403.html", "500.html"):
         tour.stage(page, template)
+    tour.stage(page, "503.html", was_form=True)
     tour.stage(page, "accounts/leaving.html", university="Far College", address="/")
     # On loopback this one sends itself at once.
     tour.stage(page, "accounts/enter.html", link=issue_link(Link.Purpose.SIGN_IN, user=lab.researcher))
