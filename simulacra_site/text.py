@@ -1,7 +1,7 @@
 """Text as it is stored: what PostgreSQL accepts, with one kind of line break."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
@@ -17,13 +17,17 @@ def clean_text(text: str) -> str:
 
 
 def clean_json(value: Any) -> Any:
-    """Apply `clean_text` to every string in a JSON value."""
+    return with_each_text(value, clean_text)
+
+
+def with_each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply `change` to every string in a JSON value."""
     if isinstance(value, str):
-        return clean_text(value)
+        return change(value)
     if isinstance(value, dict):
-        return {clean_json(key): clean_json(member) for key, member in value.items()}
+        return {with_each_text(key, change): with_each_text(member, change) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [clean_json(member) for member in value]
+        return [with_each_text(member, change) for member in value]
     return value
 
 

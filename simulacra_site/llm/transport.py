@@ -22,7 +22,7 @@ from simulacra_site.llm.keys import decrypt_key
 from simulacra_site.llm.models import Endpoint, LanguageModel
 from simulacra_site.llm.providers import OPENAI_URL
 from simulacra_site.llm.streams import OnText, gathered
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, with_each_text
 
 TIMEOUT = httpx2.Timeout(600, connect=10)
 LONGEST_WAIT = 300
@@ -35,6 +35,8 @@ PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-l
 TIMED_OUT = (408, 504, 524)
 # These say that the server is full or away, and nothing of the request.
 TURNED_AWAY = (429, 502, 503, 529)
+# A server that needs no key is given a word, such as "none" or "ollama", which a reply may hold in all innocence.
+SHORTEST_REAL_KEY = 12
 # Providers quote a key back with its middle starred out.
 _MASKED_KEY = re.compile(r"[\w-]+\*{3,}[\w-]*")
 
@@ -98,11 +100,16 @@ class Transport:
             exchange = await (_answered_here if self.endpoint.is_embedded else self._send_audio)(kind, body)
         else:
             path, expect = ROUTES[kind]
-            exchange = await self._send(path, body, expect, on_text)
+            exchange = await self._send(path, body, expect, on_text and (lambda text: on_text(self._masked(text))))
         exchange.seconds = time.monotonic() - sent_at
+        if kind == LanguageModel.Kind.CHAT:
+            exchange.body = with_each_text(exchange.body, self._masked)
         error = exchange.error.replace(self._key, "[key]") if self._key else exchange.error
         exchange.error = _MASKED_KEY.sub("[key]", " ".join(clean_text(error).split())[:600])
         return exchange
+
+    def _masked(self, reply: str) -> str:
+        return reply.replace(self._key, "[key]") if len(self._key) >= SHORTEST_REAL_KEY else reply
 
     async def listed_models(self) -> dict[str, dict[str, Any]] | None:
         """What the endpoint says that it serves, by name; None if it does not say."""

@@ -281,6 +281,16 @@ def test_the_key_is_sent_and_is_stored_nowhere_in_the_clear(ask, fake_model, mon
     assert "sk-pla" not in str([list(model.objects.values()) for model in (Call, Job, Endpoint)])
 
 
+@pytest.mark.parametrize(("key", "shown"), [("sk-planted-key", "[key]"), ("none", "none")])
+def test_a_key_in_a_reply_is_masked_unless_it_is_only_a_word(ask, fake_model, monkeypatch, key, shown):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    fake_model.script = [f"Yours is {key}."]
+
+    [reply] = ask()
+
+    assert reply.text == Call.objects.get().reply == f"Yours is {shown}."
+
+
 def test_calls_in_flight_are_lowered_under_a_rate_limit_and_raised_again(ask, fake_model):
     def refuses_a_crowd_at_first(request):
         # The last ones are held long enough for a crowd to gather on a busy machine too.
