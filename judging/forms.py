@@ -18,6 +18,7 @@ from simulacra_site.accounts.roles import members
 from simulacra_site.tables.limits import MOST_BYTES
 from simulacra_site.text import clean_text
 
+LONGEST_LINE = 250
 _ADDRESS = re.compile(r"[^\s<>,;]*@[^\s<>,;]*")
 _SIDES = [("", "Either: let the draw decide"), *Side.choices]
 
@@ -139,6 +140,7 @@ class ImportForm(forms.Form):
 class PeopleForm(forms.Form):
     people = LongText(
         rows=4,
+        max_length=MOST_JUDGES * (LONGEST_LINE + 1),
         label="Names",
         required=False,
         help_text="One judge on each line, with an e-mail address if you have one: Ada Okafor, ada@example.org",
@@ -167,7 +169,7 @@ class PeopleForm(forms.Form):
                     validate_email(address)
             except forms.ValidationError:
                 raise forms.ValidationError(f"Line {number}: “{address}” is not an e-mail address.") from None
-            if len(addresses) > 1 or len(line) > 250:
+            if len(addresses) > 1 or len(line) > LONGEST_LINE:
                 raise forms.ValidationError(f"Line {number} has more than one person on it. Give each a line.")
             if name or addresses:
                 people.append((name, "".join(addresses)))

@@ -104,9 +104,13 @@ def include_judge(*, judge: Judge, by: User) -> None:
     judge.refresh_from_db()
 
 
-def _next_number(study: Study) -> int:
-    if study.judges.count() >= MOST_JUDGES:
+def require_room(study: Study, newcomers: int) -> None:
+    if study.judges.count() + newcomers > MOST_JUDGES:
         raise UserError(f"A study can have {MOST_JUDGES} judges at most. Split the characters over two studies.")
+
+
+def _next_number(study: Study) -> int:
+    require_room(study, 1)
     return 1 + (study.judges.aggregate(last=Max("number"))["last"] or 0)
 
 

@@ -10,7 +10,7 @@ import dj_database_url
 import django_stubs_ext
 
 from simulacra_site.logs import logging_settings
-from simulacra_site.workspace import Workspace, base_url
+from simulacra_site.workspace import Workspace, base_url, time_zone
 
 django_stubs_ext.monkeypatch()
 # By default Python looks for garbage after every 700 new objects, which slows every start.
@@ -169,7 +169,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = os.environ.get("SIMULACRA_TIME_ZONE") or "UTC"
+TIME_ZONE = time_zone()
 USE_TZ = True
 
 TEST_RUNNER = "simulacra_site.pytest_runner.PytestRunner"

@@ -5,8 +5,10 @@ import os
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import quote, urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import platformdirs
 
@@ -29,6 +31,18 @@ def base_url() -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not any(parts[2:]):
             return parts.geturl().removesuffix(":443" if parts.scheme == "https" else ":80")
     raise UserError("SIMULACRA_BASE_URL must be an address with no path, such as https://simulacra.example.edu.")
+
+
+def time_zone() -> str:
+    return os.environ.get("SIMULACRA_TIME_ZONE") or "UTC"
+
+
+def today() -> date:
+    """In the lab's time zone, for a command that does not load Django."""
+    try:
+        return datetime.now(ZoneInfo(time_zone())).date()
+    except (ZoneInfoNotFoundError, ValueError):
+        raise UserError("SIMULACRA_TIME_ZONE must name a time zone, such as Europe/Paris.") from None
 
 
 def uses_local_chat_model() -> bool:

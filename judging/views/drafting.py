@@ -78,7 +78,7 @@ def scan(request: ProjectRequest, study_id: UUID) -> HttpResponse:
             for finding, before in select(study).findings:
                 choice, reason = request.POST.get(finding.id), request.POST.get(f"{finding.id}:reason", "").strip()
                 if choice and (before is None or (before.choice, before.reason) != (choice, reason)):
-                    decide(study=study, finding=finding, choice=choice, reason=reason[:2000], by=request.user)
+                    decide(study=study, finding=finding, choice=choice, reason=reason, by=request.user)
             messages.success(request, "Your decisions are recorded.")
         return redirect(request.path if select(study).undecided else study.get_absolute_url())
     if isinstance(summary := DraftSummary.of(study).part_or_job("page", by=request.user), Job):

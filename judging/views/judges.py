@@ -16,7 +16,7 @@ from judging.forms import DrawForm, PeopleForm, ReasonForm, RecruitingForm, Remo
 from judging.models import Judge, Seat, Side, Study, Waiver
 from judging.notices import failed_notices, invite
 from judging.panels import active_judges, conflicts_of, draw_panels, fill_seats, replace_judge
-from judging.pool import add_judge, exclude_judge, include_judge, link_path, renew_link
+from judging.pool import add_judge, exclude_judge, include_judge, link_path, renew_link, require_room
 from judging.qualification import allow_more_attempts
 from judging.recruiting import recruiting_path, renew_recruiting_link, set_up_recruiting
 from judging.seats import remove_judge
@@ -36,10 +36,11 @@ def pool(request: ProjectRequest, study_id: UUID) -> HttpResponse:
     recruiting = RecruitingForm(submitted(request, "recruit"), initial={"completion_code": study.completion_code})
     if people.is_valid():
         with refusal_in(people):
-            side = people.cleaned_data["side"]
+            side, accounts = people.cleaned_data["side"], people.cleaned_data.get("accounts", ())
+            require_room(study, len(people.cleaned_data["people"]) + len(accounts))
             for name, email in people.cleaned_data["people"]:
                 add_judge(study=study, by=by, name=name, email=email, side=side)
-            for user in people.cleaned_data.get("accounts", ()):
+            for user in accounts:
                 add_judge(study=study, by=by, user=user, side=side)
             return redirect(request.path)
     if draw.is_valid():
@@ -113,7 +114,7 @@ def pool_act(request: ProjectRequest, study_id: UUID) -> HttpResponse:
             messages.success(request, "The recruiting link is new, and the old one no longer works.")
         for conflict in conflicts_of(study):
             if request.POST.get("waive") == conflict.id:
-                waive(conflict=conflict, reason=request.POST.get("reason", "")[:2000], by=by)
+                waive(conflict=conflict, reason=request.POST.get("reason", ""), by=by)
                 messages.success(request, "The waiver is recorded, and the report will print it.")
     return redirect("studies:judges", request.project.pk, study.pk)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from simulacra_site.cli.options import NumberRange
 from simulacra_site.cli.printing import grid, print_json
 from simulacra_site.errors import UserError
 from simulacra_site.text import counted, rounded
@@ -35,7 +36,7 @@ _PAIRS_SHOWN = 30
 @click.option(
     "--wanted",
     multiple=True,
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=NumberRange(0, 1, min_open=True, max_open=True),
     default=(0.7, 0.8, 0.9),
     metavar="ICC",
     help="Say how many raters would reach this ICC; may be repeated.",

@@ -1,7 +1,6 @@
 """`simulacra draft`: draw candidate profiles. Needs no model, and no services unless a project is involved."""
 
 import secrets
-from datetime import date
 from typing import TYPE_CHECKING
 
 import click
@@ -27,6 +26,7 @@ def draft(
     """Draw candidate profiles."""
     from characters.workshop.drawing import draw_profiles, read_pins
     from characters.workshop.pool_data import shipped_pools
+    from simulacra_site.workspace import today
 
     if malformed := [pin for pin in pinned if "=" not in pin]:
         raise click.UsageError(f"Write --pin {malformed[0]} as NAME=VALUE, such as occupation=baker.")
@@ -48,7 +48,7 @@ def draft(
                 pools, shown = draw.pool_version.pools, draw.candidates.values_list("pk", flat=True)
                 record_sightings(user=user, project=found, kind=Sighting.Kind.CHARACTER, targets=shown)
                 click.echo(f"They are on a board in the workshop of {found}, under “Draw characters”.", err=True)
-    profiles = draw_profiles(pools, count=count, seed=seed, pins=pins, today=date.today())
+    profiles = draw_profiles(pools, count=count, seed=seed, pins=pins, today=today())
     if as_json:
         print_json([profile.model_dump() for profile in profiles])
     else:

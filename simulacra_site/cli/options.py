@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +10,16 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 project_option = click.option("--project", metavar="NAME", help="Work in this project, not the first.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+class NumberRange(click.FloatRange):
+    """Click's own lets "nan" through, since that is neither too small nor too large."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
 
 
 def list_option(*names: str, **settings: Any) -> Decorator:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulacra_site.cli.options import json_option, list_option, project_option
+from simulacra_site.cli.options import NumberRange, json_option, list_option, project_option
 from simulacra_site.cli.printing import grid, print_json
 from simulacra_site.cli.session import follow, opened_project, opened_run, workers_running
 from simulacra_site.errors import UserError
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from simulacra_site.accounts.models import Project
 
 budget_option = click.option(
-    "--budget", type=click.FloatRange(0.0001, 1_000_000), metavar="DOLLARS", help="Pause before the cost passes this."
+    "--budget", type=NumberRange(0.0001, 1_000_000), metavar="DOLLARS", help="Pause before the cost passes this."
 )
 
 
@@ -36,7 +36,7 @@ budget_option = click.option(
 @click.option(
     "--concurrency", type=click.IntRange(1, 1024), metavar="N", help="Trials at once: 8, or 1 on the local model."
 )
-@click.option("--temperature", type=click.FloatRange(0, 2), metavar="T", help="Without it: 0.7.")
+@click.option("--temperature", type=NumberRange(0, 2), metavar="T", help="Without it: 0.7.")
 @click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="A setting of the instrument.")
 @budget_option
 @project_option

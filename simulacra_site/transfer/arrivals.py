@@ -12,7 +12,7 @@ from characters.versions import digest_of, seal
 from simulacra_site.accounts.history import record_event
 from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
-from simulacra_site.text import counted
+from simulacra_site.text import counted, printable
 from simulacra_site.transfer import limits
 from simulacra_site.transfer.reports import Entry, Outcome, Report
 
@@ -41,8 +41,8 @@ def require_sound(content: Content, where: str) -> None:
 
 def _problems(content: Content) -> Iterator[str]:
     profile, story = content.profile, content.story
-    if not profile.name.strip() or len(profile.name) > limits.MOST_NAME_CHARACTERS:
-        yield f"a name must have 1 to {limits.MOST_NAME_CHARACTERS} characters"
+    if not printable(profile.name).strip() or len(profile.name) > limits.MOST_NAME_CHARACTERS:
+        yield f"a name must have 1 to {limits.MOST_NAME_CHARACTERS} characters that can be seen"
     if not 0 <= profile.age <= 150:
         yield "the age must be from 0 to 150"
     if profile.ranking is not None and sorted(profile.ranking) != sorted(FUNCTIONS):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from characters.content import Chapter, Content, Memory, Profile, Question, Story
 from characters.models import Character, CharacterVersion
 from characters.versions import seal
-from simulacra_site.text import clean_text
+from simulacra_site.text import clean_text, printable
 from simulacra_site.transfer.arrivals import require_sound
 from simulacra_site.transfer.formats.published.reading import read
 from simulacra_site.transfer.formats.published.writing import published_files
@@ -35,7 +35,7 @@ contents = st.builds(
     Content,
     profile=st.builds(
         Profile,
-        name=words,
+        name=texts.filter(lambda name: printable(name).strip()),
         age=st.integers(0, 150),
         **dict.fromkeys(["gender", "occupation", "family", "education", "long_term_goal", "birth_date"], texts),
         **dict.fromkeys(["hobbies", "short_term_goals", "traits"], some),

@@ -2,15 +2,18 @@ import json
 import subprocess
 import sys
 from collections import Counter
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
+from click.testing import CliRunner
 from dateutil.relativedelta import relativedelta
 
 from characters.published_traits import TraitLookup, comparable
 from characters.workshop.balance import DIMENSIONS, near_duplicates, suggest
 from characters.workshop.drawing import draw_profiles, read_pins
 from characters.workshop.pool_data import shipped_pools
+from simulacra_site.cli.draft import draft
 from simulacra_site.errors import UserError
 
 TODAY = date(2028, 2, 29)
@@ -73,6 +76,17 @@ def test_the_command_draws_without_services(tmp_path, monkeypatch):
     drawn = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert [(each["name"], each["traits"]) for each in drawn] == [(each.name, each.traits) for each in draw(3)]
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.parametrize("zone", ["Etc/GMT+12", "Etc/GMT-14"])
+def test_the_command_fits_ages_to_the_day_in_the_labs_time_zone(monkeypatch, zone):
+    monkeypatch.setenv("SIMULACRA_TIME_ZONE", zone)
+    days = [datetime.now(ZoneInfo(zone)).date()]
+    drawn = json.loads(CliRunner().invoke(draft, ["--count", "2000", "--seed", "1", "--json"]).stdout)
+    days.append(datetime.now(ZoneInfo(zone)).date())
+
+    births = [(date.fromisoformat(each["birth_date"]), each["age"]) for each in drawn]
+    assert any(all(relativedelta(day, born).years == age for born, age in births) for day in days)
 
 
 def test_near_duplicates_are_found_but_pins_do_not_make_them():
