@@ -1,6 +1,7 @@
 """In an outage a page names the cause, and never seems to be up to date when it is not."""
 
 import errno
+from unittest.mock import Mock
 
 import psycopg
 import pytest
@@ -9,6 +10,7 @@ from django.test import Client
 from playwright.sync_api import expect
 
 from experiments.launching import launch_run
+from tests.api.calling import Program
 from tests.factories import make_version
 
 
@@ -24,30 +26,38 @@ def run(project, researcher, fake_model):
     return launch_run(project=project, started_by=researcher, **design)
 
 
+OUTAGES = [
+    (from_postgres(psycopg.OperationalError("connection refused")), 503, "database is not answering"),
+    (from_postgres(psycopg.errors.AdminShutdown()), 503, "database is not answering"),
+    (from_postgres(psycopg.errors.DiskFull()), 503, "disk is full"),
+    (OSError(errno.ENOSPC, "No space left on device"), 503, "disk is full"),
+]
+FAULTS = [from_postgres(psycopg.errors.ProgramLimitExceeded()), KeyError()]
+
+
 @pytest.mark.parametrize(
-    ("error", "status", "words"),
-    [
-        (from_postgres(psycopg.OperationalError("connection refused")), 503, "database is not answering"),
-        (from_postgres(psycopg.errors.AdminShutdown()), 503, "database is not answering"),
-        (from_postgres(psycopg.errors.DiskFull()), 503, "disk is full"),
-        (OSError(errno.ENOSPC, "No space left on device"), 503, "disk is full"),
-        (from_postgres(psycopg.errors.ProgramLimitExceeded()), 500, "fault is in the program"),
-        (KeyError(), 500, "fault is in the program"),
-    ],
+    ("error", "status", "words"), OUTAGES + [(each, 500, "fault is in the program") for each in FAULTS]
 )
 def test_an_error_page_tells_an_outage_from_a_fault(run, researcher, monkeypatch, error, status, words):
-    def fail(*arguments):
-        raise error
-
     client = Client(raise_request_exception=False)
     client.force_login(researcher)
     # Before any view, as when the database is away.
-    monkeypatch.setattr("django.contrib.auth.get_user", fail)
+    monkeypatch.setattr("django.contrib.auth.get_user", Mock(side_effect=error))
 
     page = client.post(f"{run.job.get_absolute_url()}pause/")
 
     assert (page.status_code, words in page.text) == (status, True)
     assert ("not have been carried out" in page.text) == (status == 503)
+
+
+@pytest.mark.parametrize(("error", "status", "words"), OUTAGES + [(each, 500, "log says more") for each in FAULTS])
+def test_a_program_is_told_to_try_again_only_after_an_outage(project, researcher, monkeypatch, error, status, words):
+    monkeypatch.setattr("simulacra_site.api.v1.access.find_token", Mock(side_effect=error))
+
+    reply = Program(researcher, project).send("GET", "/runs")
+
+    assert (reply.status_code, words in reply.json()["error"]["message"]) == (status, True)
+    assert reply["X-Should-Retry"] == ("true" if status == 503 else "false")
 
 
 @pytest.mark.parametrize(("least_free", "is_said"), [(0, False), (2**70, True)])

@@ -9,6 +9,7 @@ from ninja.errors import HttpError, ValidationError
 from pydantic import BaseModel, Field
 
 from simulacra_site.errors import UserError
+from simulacra_site.outages import is_database_away, is_for_lack_of_room
 from simulacra_site.privacy.barrier import REFUSAL
 
 CODES = {
@@ -24,9 +25,10 @@ CODES = {
     424: "model_failed",
     429: "busy",
     500: "server_error",
+    503: "unavailable",
     504: "timed_out",
 }
-WORTH_RETRYING = (429, 504)
+WORTH_RETRYING = (429, 503, 504)
 NOT_FOUND = "There is nothing at this address in the token’s project."
 PROBLEMS_SHOWN = 3
 
@@ -53,7 +55,7 @@ def answer_failure(request: HttpRequest, error: BaseException) -> HttpResponse:
     status, failure = failure_of(error)
     # The openai SDK reads this, and would otherwise repeat a 409 or a 500.
     headers = {"X-Should-Retry": "true" if status in WORTH_RETRYING else "false"}
-    if status == 429:
+    if status in (429, 503):
         headers["Retry-After"] = "2"
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
@@ -84,6 +86,10 @@ def _explained(error: BaseException) -> tuple[int, str, str | None]:
         case IntegrityError() if REFUSAL in str(error):
             return 422, "A participant in this has just withdrawn, so nothing was saved.", None
     logger.error("A request to the API failed", exc_info=error)
+    if is_for_lack_of_room(error):
+        return 503, "The server’s disk is full. Send this again, with the same key, when there is room.", None
+    if is_database_away(error):
+        return 503, "The database is not answering. Send this again, with the same key, in a moment.", None
     return 500, "Something unexpected went wrong. The server’s log says more.", None
 
 
