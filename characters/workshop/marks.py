@@ -103,7 +103,7 @@ def keep_marks(
         if key not in known and (key != NEW or stage.part in DRAWN):
             continue
         mark = earlier.get(key) or Mark(stage=stage, user=user, passage=key, seen=seen)
-        elsewhere = copy(mark) if entry.known not in (None, mark.digest) else None
+        elsewhere = copy(mark) if mark.pk and entry.known not in (None, mark.digest) else None
         # A clash with a colleague's change stands until the reviewer decides on it.
         if entry.decision or not (mark.decision in CHANGING and differ(as_seen(mark), shown.get(key))):
             # A passage that a colleague removed from under an edit is found again where it last stood.
@@ -126,7 +126,7 @@ def keep_marks(
 
 def _join(kind: Kind, mark: Mark, other: Mark) -> bool:
     """Adds to `mark` whatever words only `other` holds. True if there were any."""
-    before, chosen = mark.digest, {each.name for each in shapes.FIELDS[kind] if each.choices}
+    before, chosen = mark.digest, {each.name for each in shapes.FIELDS.get(kind, ()) if each.choices}
     for name, text in other.typed.items():
         if name not in chosen or name not in mark.typed:
             separator = " " if name in ("title", SOURCES) else "\n\n"

@@ -14,27 +14,36 @@ function bodyWith(values) {
 
 const PAUSE_BEFORE_SAVING = 400;
 const PAUSE_AFTER_FAILURE = 3000;
+const LONGEST_LOCK = 15000;
 const unsaved = new Set();
 // Those that hold other words in another tab. Only a button can save them, since the page must then show both.
 const typedTwice = new Set();
+// A request that may have arrived. It is sent again as it was, or newer words would take it for another tab's.
+let unanswered = null;
 let saving = null;
-let timer;
+let timer, lockTimer;
 let submitting = false;
+let wasHeldBack = false;
 
-// By passage, the digest of each mark that is now stored. Nothing if the server did not answer.
-async function send(entries) {
+const isKept = () => !unsaved.size && !unanswered;
+
+function nextRequest() {
+  const entries = [...unsaved];
   const body = bodyWith({ seen: form.elements.seen.value, baseline: form.elements.baseline.value });
   for (const control of entries.flatMap((entry) => [...entry.querySelectorAll("[name]")])) {
     if (control.type !== "radio" || control.checked) body.append(control.name, control.value);
   }
-  const sent = fetch(form.dataset.keep, { method: "POST", body, redirect: "manual" });
-  return sent.then(async (response) => (await response.json()).kept).catch(() => null);
+  unsaved.clear();
+  return { entries, body };
 }
 
-async function saveEntries() {
-  const entries = [...unsaved];
-  unsaved.clear();
-  const digests = await send(entries);
+// True if the server took it.
+async function send({ entries, body }) {
+  const response = await fetch(form.dataset.keep, { method: "POST", body, redirect: "manual" }).catch(() => null);
+  // By passage, the digest of each mark that is now stored.
+  const digests = await response?.json().then((reply) => reply.kept, () => null);
+  if (!digests && (!response || response.ok || response.status > 500)) return false;
+  unanswered = null;
   for (const entry of entries) {
     const digest = digests?.[entry.querySelector("[name=passage]").value];
     if (digest === undefined) (digests ? typedTwice : unsaved).add(entry);
@@ -43,17 +52,39 @@ async function saveEntries() {
       typedTwice.delete(entry);
     }
   }
-  if (!digests) kept.textContent = "Not kept yet: the server is not answering, or you are signed out. Trying again…";
-  else if (typedTwice.size) kept.textContent = "Not kept yet: you typed here in another tab too. Save changes shows both.";
-  else if (!unsaved.size) kept.textContent = "Kept as typed";
-  saving = null;
-  timer = setTimeout(save, digests ? 0 : PAUSE_AFTER_FAILURE);
   return Boolean(digests);
 }
 
+function sayNotKept() {
+  const cause = "the server is not answering, or you are signed out.";
+  kept.textContent = wasHeldBack
+    ? `Nothing was done: ${cause} Leave this page open, and press again when it says “Kept as typed”.`
+    : `Not kept yet: ${cause} Trying again…`;
+}
+
+async function saveEntries() {
+  const worked = await send((unanswered ??= nextRequest()));
+  wasHeldBack &&= !worked;
+  if (!worked) sayNotKept();
+  else if (typedTwice.size) kept.textContent = "Not kept yet: you typed here in another tab too. Save changes shows both.";
+  else if (isKept()) kept.textContent = "Kept as typed";
+  saving = null;
+  timer = setTimeout(save, worked ? 0 : PAUSE_AFTER_FAILURE);
+  return worked;
+}
+
 function save() {
-  if (!saving && !submitting && unsaved.size) saving = saveEntries();
+  if (!saving && !submitting && !isKept()) saving = saveEntries();
   return saving;
+}
+
+// Words typed while the next page is on its way would be lost. It may never come, as after the browser's Stop.
+function setSubmitting(isOn) {
+  submitting = isOn;
+  form.querySelectorAll("textarea, input").forEach((each) => (each.readOnly = isOn));
+  clearTimeout(lockTimer);
+  if (isOn) lockTimer = setTimeout(setSubmitting, LONGEST_LOCK, false);
+  else save();
 }
 
 form.addEventListener("input", ({ target }) => {
@@ -71,25 +102,26 @@ form.addEventListener("input", ({ target }) => {
 // What is typed is on this page alone until it is kept, so a button waits for that.
 let pressed = null;
 form.addEventListener("submit", async (event) => {
-  submitting = !unsaved.size && !saving;
-  if (submitting) return;
+  if (isKept()) return setSubmitting(true);
   event.preventDefault();
+  submitting = false;
   const isWaiting = Boolean(pressed);
   pressed = event.submitter;
   if (isWaiting) return;
   const worked = await save();
   const button = pressed;
   pressed = null;
+  wasHeldBack = !worked;
   if (worked) form.requestSubmit(button);
-  else kept.textContent = "Nothing was done: the server is not answering, or you are signed out. Leave this page open, and press again when it says “Kept as typed”.";
+  else sayNotKept();
 });
 
 // The second click of a double click would be answered as a stale decision.
 form.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
 
-window.addEventListener("pageshow", () => (submitting = false));
+window.addEventListener("pageshow", () => setSubmitting(false));
 window.addEventListener("beforeunload", (event) => {
-  if (submitting || !(unsaved.size || typedTwice.size || saving)) return;
+  if (submitting || (isKept() && !typedTwice.size)) return;
   save();
   event.preventDefault();
 });

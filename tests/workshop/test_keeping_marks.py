@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from characters.workshop.shapes import Kind
 from tests.workshop.browsing import press
+from tests.workshop.steps import reach
 
 pytestmark = pytest.mark.browser
 
@@ -57,3 +59,48 @@ def test_two_tabs_rewritings_of_one_paragraph_are_both_shown(biography, open_pag
     press(one, "Save changes")
     expect(one.get_by_text("Saved.")).to_be_visible()
     assert first_words(biography) == "She grew up in a town."
+
+
+@pytest.fixture(params=Kind, ids=lambda kind: kind.slug)
+def revision(request, draft, reviewer):
+    return reach(draft, request.param, reviewer).current_revision
+
+
+def test_marks_are_kept_on_every_stage_from_one_tab_or_two(revision, open_page, reviewer):
+    one, other = reviewing(open_page(reviewer), revision), reviewing(open_page(reviewer), revision)
+
+    one.locator("[data-passage]").first.get_by_label("Accept").check()
+    one.locator("#whole-instruction").fill("Seems right.")
+    expect(one.locator("#kept")).to_have_text("Kept as typed")
+    other.locator("[data-passage]").first.get_by_label("Accept").check()
+    other.locator("#whole-instruction").fill("Reads well.")
+    expect(other.locator("#kept")).to_contain_text("in another tab too")
+    press(other, "Approve")
+
+    expect(other.locator("#whole-instruction")).to_have_value("Seems right.\n\nReads well.")
+    press(other, "Approve")
+    assert revision.reviews.get().verdict == "approved"
+
+
+def test_a_save_whose_reply_was_lost_is_not_taken_for_another_tabs(biography, open_page, reviewer):
+    page = reviewing(open_page(reviewer), biography)
+    page.route(
+        "**" + page.locator("#review").get_attribute("data-keep"), lambda route: (route.fetch(), route.abort()), times=1
+    )
+    rewrite(page, "She grew up by the sea.", then="Not kept yet")
+
+    rewrite(page, "She grew up.")
+
+    press(page, "Save changes")
+    assert first_words(biography) == "She grew up."
+
+
+def test_going_back_shows_the_marks_made_since_the_page_came(biography, open_page, reviewer):
+    page = reviewing(open_page(reviewer), biography)
+    rewrite(page, "She grew up inland.")
+    page.get_by_role("link", name="History").click()
+    page.wait_for_url("**/history/")
+
+    page.go_back()
+
+    expect(page.locator(".when-edit textarea").first).to_have_value("She grew up inland.")

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from characters.questions import floors, needs_story
@@ -30,7 +31,9 @@ from simulacra_site.text import whole_number
 FIELD_NAMES = {SOURCES, *(field.name for fields in shapes.FIELDS.values() for field in fields)}
 
 
+# Going back must never show a stored copy that lacks the marks made since.
 @allow(Role.RESEARCHER, Role.REVIEWER)
+@never_cache
 def stage(request: ProjectRequest, character_id: UUID, slug: str) -> HttpResponse:
     draft = seen_draft(request, character_id)
     stages = stages_of(draft)
