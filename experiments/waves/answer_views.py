@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import escape
 from django.views.decorators.cache import never_cache
 
 from characters.interviews.access import taking_part
@@ -105,7 +106,7 @@ def _question(
             value = None if "decline" in request.POST else read_answer(step.question, entered)
             if is_draft:
                 is_kept = sheets.keep_draft(enrolment, part, wave=wave, index=number - 1, value=value)
-                return HttpResponse("Saved" * is_kept)
+                return HttpResponse("Saved" if is_kept else "Press Next to keep this change.")
             if value is None and "decline" not in request.POST:
                 raise UserError("Please give an answer, or choose “Prefer not to answer”.")
             if sheets.give_answer(enrolment, part, wave=wave, index=number - 1, value=value).handed_in_at:
@@ -115,7 +116,8 @@ def _question(
             raise
         except UserError as error:
             if is_draft:
-                return HttpResponse("")
+                # Half a number is no mistake yet.
+                return HttpResponse(escape(f"Not saved. {error}") if step.question.kind == "open" else "")
             problem = str(error)
     context = {
         "token": token,

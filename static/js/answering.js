@@ -22,16 +22,19 @@ form.addEventListener("keydown", (event) => {
   chosen?.click();
 });
 
-form.addEventListener("input", () => (saved.textContent = ""));
-
 // Written words are only on this page until the server has them, so it is not left before then.
 
 const RETRY_AFTER = 3000;
 const keep = () => htmx.trigger(form.querySelector("[hx-post]"), "keep");
 const isUnsaved = () => field?.matches("textarea") && field.value !== keptText;
 let keptText = field?.defaultValue;
-let sentText, pressed, retry;
+let sentText, justAnswered, pressed, retry;
+let isLeaving = false;
 
+form.addEventListener("input", () => {
+  saved.textContent = "";
+  isLeaving = false;
+});
 form.addEventListener("htmx:beforeRequest", () => {
   clearTimeout(retry);
   sentText = field?.value;
@@ -40,18 +43,21 @@ form.addEventListener("htmx:afterRequest", ({ detail }) => {
   const button = pressed;
   pressed = null;
   if (detail.successful) {
-    keptText = sentText;
+    if (detail.xhr.responseText === "Saved") keptText = sentText;
+    justAnswered = sentText;
     if (button) form.requestSubmit(button);
+    justAnswered = null;
   } else {
-    saved.textContent = "Not saved yet: there is no connection. Leave this page open, and go on when it says “Saved”.";
+    saved.textContent = "Not saved yet: there is no connection. Leave this page open, and go on when this message has gone.";
     retry = setTimeout(keep, RETRY_AFTER);
   }
 });
 form.addEventListener("submit", (event) => {
-  if (event.submitter?.name === "decline") keptText = field?.value;
-  if (!isUnsaved()) return;
+  // The server takes some texts only with the button, and says what is wrong with others.
+  isLeaving = !isUnsaved() || event.submitter?.name === "decline" || field.value === justAnswered;
+  if (isLeaving) return;
   event.preventDefault();
   pressed = event.submitter;
   keep();
 });
-window.addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+window.addEventListener("beforeunload", (event) => !isLeaving && isUnsaved() && event.preventDefault());

@@ -9,7 +9,7 @@ from django.utils import timezone
 from characters.interviews.access import token_of
 from characters.interviews.models import Answer, Participant
 from characters.interviews.participants import enrol
-from experiments.library.questionnaires import Question
+from experiments.library.questionnaires import Question, Questionnaire
 from experiments.library.shelf import save_edit, save_version
 from experiments.plans import plan_run
 from experiments.results import results_of
@@ -366,6 +366,35 @@ def test_an_open_answer_outlasts_an_outage_in_which_next_is_pressed(open_page, c
     page.get_by_role("button", name="Finish").click()
     expect(page.get_by_text("Your first set of answers is saved")).to_be_visible()
     assert person.answers.get().value == "To go."
+
+
+@pytest.mark.browser
+def test_an_open_answer_that_the_server_did_not_keep_is_not_taken_for_saved(
+    open_page, client, person, survey_of, researcher
+):
+    from playwright.sync_api import expect
+
+    reasons = Questionnaire(items=[Question(code=code, kind="open", text=f"Why {code}?") for code in "ab"])
+    save_version(project=person.project, name="Reasons", content=reasons, by=researcher)
+    survey_of([person], "Reasons")
+    page = open_page()
+    page.goto(begin(client, person).request["PATH_INFO"])
+    is_asking = "() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+
+    def answer(words):
+        page.locator("textarea").fill(words)
+        page.get_by_role("button", name="Next").click()
+        page.get_by_role("link", name="Back").click()
+        page.wait_for_load_state()
+        expect(page.locator("textarea")).to_have_value(words)
+
+    answer("To stay.")
+    assert not page.evaluate(is_asking)
+    for words, said in (("To go.", "Press Next"), ("Go " * 10_000, "Not saved.")):
+        page.locator("textarea").fill(words)
+        expect(page.get_by_role("status")).to_contain_text(said)
+        assert page.evaluate(is_asking)
+    answer("To go.")
 
 
 def test_a_questionnaire_in_a_survey_keeps_its_name_before_anyone_has_answered(survey_of, person, project, researcher):
