@@ -12,7 +12,7 @@ from judging.models import SCORING, WRITING, Correction, Draft, Flag, Judge, Kin
 from judging.packets import hand_in, statements_in
 from judging.prepared import Prepared, fields_of, stored
 from judging.readiness import FIRST_READY, IS_OWN, IS_READY
-from simulacra_site.drafts import to_store
+from simulacra_site.drafts import DraftedElsewhere, to_store
 from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text, counted
 
@@ -152,9 +152,19 @@ def save_draft(*, task: Task, text: str, known: Collection[str] = ()) -> str | N
     """
     if task.done_at:
         return None
-    draft = Draft(task=task, text=to_store(task.draft_text, clean_text(text), known=known)[:LONGEST_DRAFT])
+    draft = Draft(task=task, text=_with_other_draft(task, text, known)[:LONGEST_DRAFT])
     Draft.objects.bulk_create([draft], update_conflicts=True, unique_fields=["task"], update_fields=["text"])
     return draft.text
+
+
+def refuse_if_drafted_elsewhere(*, task: Task, text: str, known: Collection[str]) -> None:
+    """Submitting would drop the words that the judge saved on another device."""
+    if not task.done_at and _with_other_draft(task, text, known) != clean_text(text):
+        raise DraftedElsewhere
+
+
+def _with_other_draft(task: Task, text: str, known: Collection[str]) -> str:
+    return to_store(task.draft_text, clean_text(text), known=[clean_text(each)[:LONGEST_DRAFT] for each in known])
 
 
 def flag(*, task: Task, note: str) -> None:

@@ -2,7 +2,13 @@
 
 from collections.abc import Collection
 
+from simulacra_site.errors import UserError
 from simulacra_site.text import clean_text
+
+
+class DraftedElsewhere(UserError):
+    def __init__(self) -> None:
+        super().__init__("Nothing was sent: you have a draft on another device or tab. Look it over, and press again.")
 
 
 def both(stored: str, typed: str, *, separator: str = "\n\n") -> str:

@@ -99,15 +99,15 @@ def task(request: HttpRequest, judge: Judge, task_id: UUID) -> HttpResponse:
 
     text, note, action = (request.POST.get(name, "") for name in ("text", "note", "action"))
     typed = {"text": text, "note": note, "score": str(posted_score(request)), "shown": request.POST.get("shown", "")}
+    known = request.POST.getlist("known")
     try:
         # First, so that a note which is too long is handed back. The board shows it, and not the rating's own text.
         if action == "flag" or note.strip():
             tasks.flag(task=found, note=note)
         if action == "flag":
-            tasks.save_draft(task=found, text=text)
-            return _show(
-                request, found, {**typed, "note": "", "notice": "Flagged. The researchers will see your note."}
-            )
+            typed |= {"note": "", "notice": "Flagged. The researchers will see your note."}
+            return _show(request, found, typed | _drafted(found, text, known))
+        tasks.refuse_if_drafted_elsewhere(task=found, text=text, known=known)
         declined = action == "decline"
         tasks.submit(
             task=found,
@@ -117,10 +117,18 @@ def task(request: HttpRequest, judge: Judge, task_id: UUID) -> HttpResponse:
             seconds=_seconds_taken(request, found),
         )
     except UserError as error:
-        if tasks.save_draft(task=found, text=text) is None and found.kind in WRITING:
-            typed |= {"text": found.text, "unsent": text}
-        return _show(request, found, {**typed, "error": str(error)}, status=400)
+        return _show(request, found, {**typed, **_drafted(found, text, known), "error": str(error)}, status=400)
     return _go_on(request, judge)
+
+
+def _drafted(task: Task, text: str, known: list[str]) -> dict[str, Any]:
+    """Saves the text as a draft, and gives what the page should then show."""
+    stored = tasks.save_draft(task=task, text=text, known=known)
+    if stored is None:
+        return {"text": task.text, "unsent": text} if task.kind in WRITING else {}
+    if len(text) > tasks.LONGEST_DRAFT:
+        return {"known": stored}
+    return {"known": stored, "text": stored, "is_joined": stored != clean_text(text)}
 
 
 def _go_on(request: HttpRequest, judge: Judge) -> HttpResponse:
@@ -161,7 +169,7 @@ def _show(request: HttpRequest, task: Task, typed: dict[str, Any], status: int =
 
 
 def _so_far(task: Task) -> dict[str, str]:
-    return {"text": task.text if task.done_at else task.draft_text, "score": str(task.score)}
+    return {"text": task.text if task.done_at else task.draft_text, "known": task.draft_text, "score": str(task.score)}
 
 
 def _clock(task: Task) -> signing.Signer:

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -315,7 +316,8 @@ def test_a_judges_page_loads_under_100_kb_of_script(study):
     judge = judge_named(study, "R1")
     page = client_of(judge).get(judge.get_absolute_url(), follow=True).text
 
-    scripts = [part.split('"')[0] for part in page.split('<script src="/static/')[1:]]
+    scripts = [settings.ASSETS / each for each in re.findall(r'<script [^>]*src="/(static/[^"]+)"', page)]
+    imported = [each.parent / name for each in scripts for name in re.findall(r'from "(\./.+)";', each.read_text())]
 
     assert len(scripts) == page.count("<script") > 0
-    assert sum((settings.ASSETS / "static" / each).stat().st_size for each in scripts) < 100_000
+    assert sum(each.stat().st_size for each in scripts + imported) < 100_000

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from characters.interviews.sittings import conversation
 from tests.sittings.steps import address, begun, current, make_round
 
 pytestmark = pytest.mark.browser
@@ -64,3 +65,38 @@ def test_a_refused_answer_is_not_said_to_be_on_its_way(open_page, sitting):
 
     expect(page.locator("#problem")).to_contain_text("no answer yet")
     expect(page.locator("#saved")).to_have_text("")
+
+
+def test_send_on_a_second_device_drops_no_saved_draft(open_page, sitting):
+    phone, laptop = talking(open_page(), sitting), talking(open_page(), sitting)
+    write(laptop, "On a farm.")
+    turn = current(sitting)
+    # With no input event, the button comes before any saving.
+    phone.get_by_label("Your answer").evaluate("(box) => { box.value = 'In a town.'; }")
+
+    phone.get_by_role("button", name="Send").click()
+
+    expect(phone.get_by_label("Your answer")).to_have_value("On a farm.\n\nIn a town.")
+    expect(phone.locator("#problem")).to_contain_text("both texts")
+    with phone.expect_response(lambda response: "do=answer" in (response.request.post_data or "")):
+        phone.get_by_role("button", name="Send").click()
+    turn.refresh_from_db()
+    assert (turn.state, turn.answer) == ("answered", "On a farm.\n\nIn a town.")
+
+
+@pytest.mark.parametrize("has_arrived", [True, False])
+def test_a_reload_offers_a_sent_answer_back_only_if_it_never_arrived(open_page, sitting, has_arrived):
+    page = talking(open_page(), sitting)
+    write(page, "On a farm.")
+    turn = current(sitting)
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()); }")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_text("The connection is lost")).to_be_visible()
+    conversation.answer(sitting, turn.pk, "On a farm." if has_arrived else "In a town.")
+
+    with page.expect_request_finished(lambda request: "do=answer" in (request.post_data or "")):
+        page.reload()
+
+    expect(page.locator("#leftover-text")).to_have_text("On a farm.")
+    expect(page.locator("#leftover")).to_be_visible(visible=not has_arrived)
+    assert sitting.turns.filter(state="answered").count() == 1

@@ -14,7 +14,7 @@ from characters.interviews.sittings.consent import has_agreed, held
 from characters.interviews.sittings.models import Mishap, Recording, Sitting, Turn, Utterance
 from characters.interviews.sittings.scripts import Block
 from characters.interviews.sittings.steps import request_step
-from simulacra_site.drafts import to_store
+from simulacra_site.drafts import DraftedElsewhere, to_store
 from simulacra_site.errors import UserError
 from simulacra_site.llm.erasing import erase_calls
 from simulacra_site.llm.models import Call
@@ -92,12 +92,16 @@ def tick(
 
 
 @transaction.atomic
-def answer(sitting: Sitting, turn_id: UUID, text: str, *, used: Collection[UUID] = ()) -> None:
+def answer(
+    sitting: Sitting, turn_id: UUID, text: str, *, known: Collection[str] = (), used: Collection[UUID] = ()
+) -> None:
     """It is stored before any model is asked. Sending the same answer twice does no harm."""
     sitting = held(sitting)
     if sitting.turns.filter(pk=turn_id, state=Turn.State.ANSWERED, answer=checked(text)).exists():
         return
     turn = open_turn(sitting, turn_id)
+    if to_store(turn.answer, checked(text), known=known) != checked(text):
+        raise DraftedElsewhere
     _write(turn, text, used)
     if not _with_last_words(turn):
         raise UserError("There is no answer yet. Say or type something, or skip the question.")

@@ -1,6 +1,7 @@
 // The interview's page. One loop does all the talking to the server, so requests never overtake each other, and
 // whatever a lost connection leaves unsent is simply still to do.
 
+import { BOTH_TEXTS, takeIn, withSent } from "../drafts.js";
 import { Unsent } from "./unsent.js";
 import { Voice } from "./voice.js";
 
@@ -22,7 +23,6 @@ let state = { turn: undefined };
 // The recordings whose words are in the box.
 let used = new Set();
 let isSaved = true;
-// The draft that the server last confirmed, and then any that it was sent since.
 let known = [];
 // The button that was pressed and has not been carried out yet.
 let wish = null;
@@ -74,9 +74,9 @@ async function send(action) {
   // A window that was left open must not write its old draft over one made elsewhere.
   if (!isSaved || action === "answer") fields.set("text", text);
   const isDraft = !isSaved && ["tick", "away", "pause"].includes(action);
+  if (isDraft || action === "answer") known.forEach((each) => fields.append("known", each));
   if (isDraft) {
-    known.forEach((each) => fields.append("known", each));
-    known = [known[0], text];
+    known = withSent(known, text);
     markSaved(false);
   }
   used.forEach((id) => fields.append("used", id));
@@ -94,8 +94,8 @@ function takeStored(stored, sent) {
   // The server trims a draft, and mends broken characters.
   const words = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
   if (words(stored) === words(sent)) return;
-  box.value = box.value === sent ? stored : `${stored}\n\n${box.value}`;
-  complain("You also answered this on another device or tab, so the box now holds both texts. Delete what you do not want.");
+  takeIn(box, stored, sent);
+  complain(BOTH_TEXTS);
 }
 
 function markSaved(saved) {
@@ -138,13 +138,17 @@ function show(next) {
   part("unheard").hidden = !recordings("failed").length;
 }
 
+async function offerLeftover({ turn, text, wasPressed }) {
+  part("leftover-text").textContent = text;
+  // Its question is closed, so the server takes it only if it has this very answer already.
+  const again = () => exchange("", new URLSearchParams({ do: "answer", turn, text })).then(() => true, () => false);
+  part("leftover").hidden = Boolean(wasPressed) && (await again());
+}
+
 function startTurn() {
   const kept = unsent.draft;
   const isOurs = kept && kept.turn === state.turn;
-  if (kept?.text && !isOurs) {
-    part("leftover-text").textContent = kept.text;
-    part("leftover").hidden = false;
-  }
+  if (kept?.text && !isOurs) offerLeftover(kept);
   form.elements.turn.value = state.turn ?? "";
   box.value = isOurs ? kept.text : state.draft ?? "";
   used = new Set(isOurs ? kept.used : []);
@@ -246,8 +250,10 @@ async function recover(error) {
   part("offline").hidden = error instanceof Refused;
   if (!(error instanceof Refused)) return wish === "answer" && keepOnDevice();
   complain(error.message);
+  // Saving a refused answer as a draft brings in any from another device.
+  const isToSave = wish === "answer" && !error.hasMovedOn;
   setWish(null);
-  markSaved(isSaved);
+  markSaved(isSaved && !isToSave);
   if (voice.mode === "waiting" && state.turn) voice.listen();
   if (error.hasMovedOn) {
     const next = await exchange("").catch(() => null);

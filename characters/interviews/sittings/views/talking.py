@@ -39,15 +39,15 @@ def _act(request: HttpRequest, sitting: Sitting) -> None:
         voice.warm_up(sitting)
         return
     turn_id, used = posted_id(request.POST.get("turn", "")), list(map(posted_id, request.POST.getlist("used")))
+    known = request.POST.getlist("known")
     if action == "answer":
-        conversation.answer(sitting, turn_id, text or "", used=used)
+        conversation.answer(sitting, turn_id, text or "", known=known, used=used)
     elif action == "skip":
         conversation.skip(sitting, turn_id)
     elif action == "hear-again":
         voice.hear_again(sitting, turn_id)
     else:
-        known, is_pause = request.POST.getlist("known"), action in ("pause", "away")
-        conversation.tick(sitting, turn_id, draft=text, known=known, used=used, pause=is_pause)
+        conversation.tick(sitting, turn_id, draft=text, known=known, used=used, pause=action in ("pause", "away"))
 
 
 def _state(sitting: Sitting) -> dict[str, Any]:
