@@ -27,13 +27,13 @@ form.addEventListener("keydown", (event) => {
 const RETRY_AFTER = 3000;
 const keep = () => htmx.trigger(form.querySelector("[hx-post]"), "keep");
 const isUnsaved = () => field?.matches("textarea") && field.value !== keptText;
-let keptText = field?.defaultValue;
+let keptText = field?.matches("[aria-invalid]") ? "" : field?.defaultValue;
 let sentText, justAnswered, pressed, retry;
 let isLeaving = false;
 
 form.addEventListener("input", () => {
   saved.textContent = "";
-  isLeaving = false;
+  saved.hidden = isLeaving = false;
 });
 form.addEventListener("htmx:beforeRequest", () => {
   clearTimeout(retry);
@@ -55,6 +55,8 @@ form.addEventListener("htmx:afterRequest", ({ detail }) => {
 form.addEventListener("submit", (event) => {
   // The server takes some texts only with the button, and says what is wrong with others.
   isLeaving = !isUnsaved() || event.submitter?.name === "decline" || field.value === justAnswered;
+  // What a late draft is told does not hold for the answer.
+  saved.hidden = isLeaving;
   if (isLeaving) return;
   event.preventDefault();
   pressed = event.submitter;

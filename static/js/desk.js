@@ -4,6 +4,7 @@ import { BOTH_TEXTS, takeIn, withSent } from "./drafts.js";
 
 const SAVE_AFTER_MS = 800;
 const RETRY_AFTER_MS = 3000;
+const SLOW_AFTER_MS = 500;
 const GIVE_UP_AFTER_MS = 30000;
 const SIGNED_OUT = "You are signed out. Open your link again; what you typed is kept on this device.";
 const NOT_DRAFTED = {
@@ -11,7 +12,7 @@ const NOT_DRAFTED = {
   410: "You have submitted this one in another window, so this text is not saved.",
   413: "This is far too long to save. It is kept on this device.",
 };
-let saveTimer, retryTimer, sending = false, drafting = false;
+let saveTimer, retryTimer, sending = false, drafting = null;
 let known = [];
 
 // Storage can be switched off or full, and the page must work all the same.
@@ -25,6 +26,7 @@ const keyOf = (path = location.pathname) => `typed:${path}`;
 const fieldsOf = (form) => [...form.elements].filter((each) => each.name && !["hidden", "submit"].includes(each.type));
 const isTick = (field) => field.type === "radio" || field.type === "checkbox";
 const say = (words) => document.querySelectorAll("[data-status]").forEach((each) => { each.textContent = words; });
+const post = (address, body, headers) => fetch(address, { method: "POST", body, headers, signal: AbortSignal.timeout?.(GIVE_UP_AFTER_MS) });
 
 function tell(form, words) {
   const news = form.querySelector("[data-news]");
@@ -75,12 +77,11 @@ async function saveDraft(form) {
   if (drafting) return saveSoon(form, SAVE_AFTER_MS);
   const key = keyOf(), box = form.elements.text, text = box.value, before = known, body = bodyOf(form);
   let response, stored;
-  drafting = true;
   try {
-    response = await fetch(form.dataset.draft, { method: "POST", body });
+    response = await (drafting = post(form.dataset.draft, body));
     stored = response.status === 200 ? (await response.json()).text : response.ok ? text : undefined;
   } catch {}
-  drafting = false;
+  drafting = null;
   if (!form.isConnected || sending) return;
   if (stored !== undefined) {
     known = [stored];
@@ -88,7 +89,10 @@ async function saveDraft(form) {
       takeIn(box, stored, text);
       tell(form, BOTH_TEXTS);
     }
-    if (box.value !== stored) return keep(form);
+    if (box.value !== stored) {
+      keep(form);
+      return saveSoon(form, SAVE_AFTER_MS);
+    }
     // The server's copy is now the one to show, here or on another device.
     const { text: _, ...rest } = device.get(key) ?? {};
     device.set(key, rest);
@@ -114,8 +118,10 @@ async function send(form, submitter) {
   const lock = (isOn) => form.querySelectorAll("textarea").forEach((each) => { each.readOnly = isOn; });
   let response, html;
   lock(true);
+  // A draft that landed after this would be taken for another device's.
+  await drafting?.catch(() => {});
   try {
-    response = await fetch(from, { method: "POST", body, headers, signal: AbortSignal.timeout?.(GIVE_UP_AFTER_MS) });
+    response = await post(from, body, headers);
     html = await response.text();
   } catch {}
   lock(false);
@@ -127,9 +133,11 @@ async function send(form, submitter) {
     retryTimer = setTimeout(() => send(form, submitter), RETRY_AFTER_MS);
   } else if ([403, 404].includes(response.status)) say(SIGNED_OUT);
   else {
-    if (response.ok) device.drop(keyOf(from));
+    const page = new DOMParser().parseFromString(html, "text/html");
+    const isJoined = page.querySelector("[data-news]:not([hidden])");
+    if (response.ok || isJoined) device.drop(keyOf(from));
     else keep(form);
-    show(new DOMParser().parseFromString(html, "text/html"), response);
+    show(page, response);
   }
 }
 
@@ -180,6 +188,7 @@ document.addEventListener("submit", (event) => {
   if (event.defaultPrevented || !event.target.matches("[data-keep]")) return;
   event.preventDefault();
   send(event.target, event.submitter);
+  setTimeout(() => sending && event.target.isConnected && say("Sending…"), SLOW_AFTER_MS);
 });
 
 document.addEventListener("keydown", (event) => {

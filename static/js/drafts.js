@@ -9,12 +9,12 @@ export function withSent(known, text) {
   return all.length > 5 ? [...all.slice(0, 3), ...all.slice(-2)] : all;
 }
 
-// The server joined another draft to `sent`. The box may have changed since, and someone may be typing in it.
+// The server put another draft's paragraphs around `sent`. Someone may be typing in the box, so it is only added to.
 export function takeIn(box, stored, sent) {
-  const at = stored.lastIndexOf(sent.trim());
-  const isJoined = at > 0 && stored.slice(at).trim() === sent.trim() && /\n\n\s*$/.test(stored.slice(0, at));
-  const other = isJoined ? stored.slice(0, at).trimEnd() : stored;
-  if (box.value === sent) box.value = stored;
-  else if (other.includes(box.value.trim())) box.value = other;
-  else if (!box.value.includes(other.trim())) box.setRangeText(`${other}\n\n`, 0, 0, "preserve");
+  if (!box.value.trim()) return void (box.value = stored);
+  const padded = `\n\n${stored.trim()}\n\n`, own = `\n\n${sent.trim()}\n\n`;
+  const at = sent.trim() ? padded.indexOf(own) : -1;
+  const before = (at < 0 ? stored : padded.slice(0, at)).trim(), after = at < 0 ? "" : padded.slice(at + own.length).trim();
+  if (after) box.setRangeText(`\n\n${after}`, box.value.length, box.value.length, "preserve");
+  if (before) box.setRangeText(`${before}\n\n`, 0, 0, "preserve");
 }

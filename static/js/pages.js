@@ -47,6 +47,15 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   target.append(notice);
 });
 
+// What is entered while the next page is on its way would be lost. It may never come, as after the browser's Stop.
+document.addEventListener("submit", ({ target, defaultPrevented }) => {
+  if (defaultPrevented || !target.matches("[data-holds-still]")) return;
+  const release = () => (target.inert = false);
+  target.inert = true;
+  setTimeout(release, 15000);
+  addEventListener("pageshow", release, { once: true });
+});
+
 document.querySelector("[data-reload]")?.addEventListener("click", () => location.reload());
 document.querySelector("form[data-send-at-once]")?.requestSubmit();
 

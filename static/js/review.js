@@ -14,14 +14,13 @@ function bodyWith(values) {
 
 const PAUSE_BEFORE_SAVING = 400;
 const PAUSE_AFTER_FAILURE = 3000;
-const LONGEST_LOCK = 15000;
 const unsaved = new Set();
 // Those that hold other words in another tab. Only a button can save them, since the page must then show both.
 const typedTwice = new Set();
 // A request that may have arrived. It is sent again as it was, or newer words would take it for another tab's.
 let unanswered = null;
 let saving = null;
-let timer, lockTimer;
+let timer;
 let submitting = false;
 let wasHeldBack = false;
 
@@ -78,18 +77,10 @@ function save() {
   return saving;
 }
 
-// Words typed while the next page is on its way would be lost. It may never come, as after the browser's Stop.
-function setSubmitting(isOn) {
-  submitting = isOn;
-  form.querySelectorAll("textarea, input").forEach((each) => (each.readOnly = isOn));
-  clearTimeout(lockTimer);
-  if (isOn) lockTimer = setTimeout(setSubmitting, LONGEST_LOCK, false);
-  else save();
-}
-
 form.addEventListener("input", ({ target }) => {
   const entry = target.closest("[data-passage], [data-entry]");
   unsaved.add(entry);
+  submitting = false;
   // An entry left untouched here gives way to what was typed into it in another tab.
   const digest = entry.querySelector("[name$='-untouched']");
   if (digest) digest.name = digest.name.replace(/untouched$/, "known");
@@ -102,9 +93,9 @@ form.addEventListener("input", ({ target }) => {
 // What is typed is on this page alone until it is kept, so a button waits for that.
 let pressed = null;
 form.addEventListener("submit", async (event) => {
-  if (isKept()) return setSubmitting(true);
+  submitting = isKept();
+  if (submitting) return;
   event.preventDefault();
-  submitting = false;
   const isWaiting = Boolean(pressed);
   pressed = event.submitter;
   if (isWaiting) return;
@@ -119,7 +110,7 @@ form.addEventListener("submit", async (event) => {
 // The second click of a double click would be answered as a stale decision.
 form.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
 
-window.addEventListener("pageshow", () => setSubmitting(false));
+window.addEventListener("pageshow", () => (submitting = false));
 window.addEventListener("beforeunload", (event) => {
   if (submitting || (isKept() && !typedTwice.size)) return;
   save();

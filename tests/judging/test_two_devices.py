@@ -148,3 +148,20 @@ def test_a_tab_whose_copy_on_the_device_was_replaced_asks_before_it_is_left(open
     assert not one.evaluate(is_asking)
     write(other, "Is bold.", then="No connection")
     one.wait_for_function(is_asking)
+
+
+def test_a_button_waits_for_a_slow_draft(open_page, study):
+    page = at_first_task(open_page, judge_named(study, "O1"))
+    page.wait_for_load_state()
+    held = []
+    page.route("**/draft/", lambda route: held.append(route), times=1)
+    with page.expect_request("**/draft/"):
+        page.locator("#text").fill("Is rude.")
+    page.locator("#text").fill("Is calm.")
+
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator("[data-status]")).to_have_text("Sending…")
+    held[0].continue_()
+
+    expect(page.locator(".notice.error")).to_contain_text("You have 1.")
+    assert Draft.objects.get().text == "Is calm."

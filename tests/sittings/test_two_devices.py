@@ -100,3 +100,28 @@ def test_a_reload_offers_a_sent_answer_back_only_if_it_never_arrived(open_page, 
     expect(page.locator("#leftover-text")).to_have_text("On a farm.")
     expect(page.locator("#leftover")).to_be_visible(visible=not has_arrived)
     assert sitting.turns.filter(state="answered").count() == 1
+
+
+def test_first_letters_that_the_other_draft_also_holds_are_kept(open_page, sitting):
+    phone, laptop = talking(open_page(), sitting), talking(open_page(), sitting)
+    write(laptop, "My home was a farm.")
+
+    write(phone, "My ")
+    phone.keyboard.type("father kept bees.")
+
+    expect(phone.get_by_label("Your answer")).to_have_value("My home was a farm.\n\nMy father kept bees.")
+
+
+def test_skip_on_a_second_device_first_shows_the_saved_draft(open_page, sitting):
+    phone, laptop = talking(open_page(), sitting), talking(open_page(), sitting)
+    write(laptop, "On a farm.")
+    turn = current(sitting)
+
+    phone.get_by_role("button", name="Skip").click()
+
+    expect(phone.get_by_label("Your answer")).to_have_value("On a farm.")
+    phone.once("dialog", lambda dialog: dialog.accept())
+    with phone.expect_response(lambda response: "do=skip" in (response.request.post_data or "")):
+        phone.get_by_role("button", name="Skip").click()
+    turn.refresh_from_db()
+    assert turn.state == "skipped"

@@ -104,3 +104,16 @@ def test_going_back_shows_the_marks_made_since_the_page_came(biography, open_pag
     page.go_back()
 
     expect(page.locator(".when-edit textarea").first).to_have_value("She grew up inland.")
+
+
+def test_nothing_can_be_marked_while_the_next_page_is_on_its_way(biography, open_page, reviewer):
+    page = reviewing(open_page(reviewer), biography)
+    page.clock.install()
+    # With no content the browser stays where it is, as it does after Stop.
+    page.route(page.url, lambda route: route.fulfill(status=204))
+
+    page.get_by_role("button", name="Save changes").click(no_wait_after=True)
+
+    expect(page.locator("#review")).to_have_js_property("inert", True)
+    page.clock.fast_forward(15_000)
+    rewrite(page, "She grew up inland.")

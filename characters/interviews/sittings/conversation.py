@@ -14,7 +14,7 @@ from characters.interviews.sittings.consent import has_agreed, held
 from characters.interviews.sittings.models import Mishap, Recording, Sitting, Turn, Utterance
 from characters.interviews.sittings.scripts import Block
 from characters.interviews.sittings.steps import request_step
-from simulacra_site.drafts import DraftedElsewhere, to_store
+from simulacra_site.drafts import DraftedElsewhere, is_news, to_store
 from simulacra_site.errors import UserError
 from simulacra_site.llm.erasing import erase_calls
 from simulacra_site.llm.models import Call
@@ -113,12 +113,14 @@ def answer(
 
 
 @transaction.atomic
-def skip(sitting: Sitting, turn_id: UUID) -> None:
+def skip(sitting: Sitting, turn_id: UUID, *, known: Collection[str] = ()) -> None:
     """Leaves the whole block, so that nobody is pressed on what they chose not to answer."""
     sitting = held(sitting)
     if sitting.turns.filter(pk=turn_id, state=Turn.State.SKIPPED).exists():
         return
     turn = open_turn(sitting, turn_id)
+    if is_news(turn.answer, known=known):
+        raise DraftedElsewhere
     turn.answer = ""
     _close(sitting, turn, Turn.State.SKIPPED)
     go_on(sitting, turn)

@@ -12,6 +12,7 @@ const RETRY_AFTER = 2000;
 const GIVE_UP_AFTER = 60000;
 // With no key pressed and no word spoken for this long, they count as away and the question's clock stops.
 const AWAY_AFTER = 60000;
+const CLOSING = ["answer", "skip"];
 
 const part = (id) => document.getElementById(id);
 const form = part("talk");
@@ -74,7 +75,7 @@ async function send(action) {
   // A window that was left open must not write its old draft over one made elsewhere.
   if (!isSaved || action === "answer") fields.set("text", text);
   const isDraft = !isSaved && ["tick", "away", "pause"].includes(action);
-  if (isDraft || action === "answer") known.forEach((each) => fields.append("known", each));
+  if (isDraft || CLOSING.includes(action)) known.forEach((each) => fields.append("known", each));
   if (isDraft) {
     known = withSent(known, text);
     markSaved(false);
@@ -95,7 +96,7 @@ function takeStored(stored, sent) {
   const words = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
   if (words(stored) === words(sent)) return;
   takeIn(box, stored, sent);
-  complain(BOTH_TEXTS);
+  complain(`${BOTH_TEXTS} Nothing has been sent yet.`);
 }
 
 function markSaved(saved) {
@@ -180,8 +181,8 @@ function collectWords() {
 
 function setWish(next) {
   wish = next;
-  part("answering").disabled = !state.turn || wish === "answer" || wish === "skip";
-  if (wish === "answer" || wish === "skip") part("saved").textContent = "Sending…";
+  part("answering").disabled = !state.turn || CLOSING.includes(wish);
+  if (CLOSING.includes(wish)) part("saved").textContent = "Sending…";
 }
 
 async function sendPiece(piece) {
@@ -251,7 +252,7 @@ async function recover(error) {
   if (!(error instanceof Refused)) return wish === "answer" && keepOnDevice();
   complain(error.message);
   // Saving a refused answer as a draft brings in any from another device.
-  const isToSave = wish === "answer" && !error.hasMovedOn;
+  const isToSave = CLOSING.includes(wish) && !error.hasMovedOn;
   setWish(null);
   markSaved(isSaved && !isToSave);
   if (voice.mode === "waiting" && state.turn) voice.listen();

@@ -43,7 +43,7 @@ def _act(request: HttpRequest, sitting: Sitting) -> None:
     if action == "answer":
         conversation.answer(sitting, turn_id, text or "", known=known, used=used)
     elif action == "skip":
-        conversation.skip(sitting, turn_id)
+        conversation.skip(sitting, turn_id, known=known)
     elif action == "hear-again":
         voice.hear_again(sitting, turn_id)
     else:
