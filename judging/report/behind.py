@@ -7,6 +7,8 @@ from judging.report.data import GUESS, TASKS, Counting, Rating, StudyData
 from simulacra_site.errors import UserError
 from simulacra_site.stats.grouping import grouped
 
+# Each keeps the ratings whose field of that name has one of the values given.
+FILTERS = ("task", "method", "character", "judge", "item")
 Query = Mapping[str, Sequence[str]]
 _TASK_NAMES = {**TASKS, GUESS: "Guessing the source"}
 
@@ -23,7 +25,7 @@ def ratings_for(data: StudyData, counting: Counting, query: Query) -> Behind:
     if query.get("method") and not data.is_unblinded:
         raise UserError("Ratings by method stay hidden until the study is closed and unblinded.")
     ratings = _starting_with(data, counting, query)
-    for name in ("task", "method", "character", "judge", "item"):
+    for name in FILTERS:
         if wanted := set(query.get(name, ())):
             ratings = [each for each in ratings if str(getattr(each, name)) in wanted]
     without, pair = set(query.get("without", ())), set(query.get("pair", ()))

@@ -14,6 +14,7 @@ from experiments.reports.keeping import Keepable
 from experiments.reports.values import shortened
 from judging.models import Study, Task, Waiver
 from judging.panels import seated_conflicts
+from judging.report.behind import FILTERS, Query
 from judging.report.data import Counting, Rating, StudyData
 from judging.report.loading import load_study
 from simulacra_site.jobs.models import Job
@@ -98,8 +99,12 @@ def _as_columns(data: StudyData) -> dict[str, Any]:
     return {"frame": frame, "columns": {name: own for name, own in columns.items() if set(own) != {""}}}
 
 
-def data_from(part: dict[str, Any]) -> StudyData:
-    """From the part "ratings". Packets' ids come back as text."""
+def data_from(part: dict[str, Any], query: Query | None = None) -> StudyData:
+    """From the part "ratings", without those that `query` filters out. Packets' ids come back as text."""
     columns = part["columns"]
+    for name in FILTERS:
+        if query and name in columns and (wanted := set(query.get(name, ()))):
+            places = [place for place, value in enumerate(columns[name]) if str(value) in wanted]
+            columns = {each: [cells[place] for place in places] for each, cells in columns.items()}
     ratings = list(map(Rating, *(columns[name] if name in columns else repeat("") for name in _COLUMNS)))
     return replace(TypeAdapter(StudyData).validate_python(part["frame"]), ratings=ratings)

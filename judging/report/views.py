@@ -76,14 +76,15 @@ def ratings(request: ProjectRequest, study_id: UUID) -> HttpResponse:
     study, counting = study_of(request, study_id), _counting(request)
     if not study.closed_at or why_all_is_withheld(study):
         return redirect("studies:report", request.project.pk, study.pk)
+    query = dict(request.GET.lists())
     if not (kept := StudyReport.of(study, counting)).is_large():
         data = load_study(study, with_jung=False)
     elif isinstance(found := kept.part_or_job("ratings", by=request.user), Job):
         return preparing_page(request, study, found)
     else:
-        data = data_from(found)
+        data = data_from(found, query)
     try:
-        behind = ratings_for(data, counting, dict(request.GET.lists()))
+        behind = ratings_for(data, counting, query)
     except UserError as error:
         return _refused(request, study, error)
     page = Paginator(sorted({each.item for each in behind.ratings}), ITEMS_A_PAGE).get_page(request.GET.get("page"))

@@ -35,7 +35,9 @@ def test_a_copy_shows_just_what_is_worked_out_afresh_and_a_blind_one_holds_no_ke
     closed, staff, researcher, monkeypatch
 ):
     def pages():
-        found = ("", "ratings/?show=all", "ratings/?task=fit&beside=Judge+3", "files/ratings.csv", "files/paper.tex")
+        filters = ("show=all", "task=fit&beside=Judge+3", "judge=Judge+1&judge=Judge+3&task=fit", "item=7", "item=0")
+        by_method = () if is_blind else ("method=prompt&task=similarity",)
+        found = ("", *(f"ratings/?{each}" for each in filters + by_method), "files/ratings.csv", "files/paper.tex")
         return [re.sub(r'value="\w{64}"', "", staff.get(address(closed, rest)).text) for rest in found]
 
     for is_blind in (True, False):
