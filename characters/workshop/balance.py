@@ -66,25 +66,29 @@ def _facts(profile: Profile) -> set[tuple[str, str]]:
     }
 
 
-def _shared(facts: Sequence[set[tuple[str, str]]]) -> NDArray[np.float32]:
+def _shared(facts: Sequence[set[tuple[str, str]]], first: int | None = None) -> NDArray[np.float32]:
     """How many facts each two have in common."""
     columns = {fact: column for column, fact in enumerate(set().union(*facts))}
     held = np.zeros((len(facts), len(columns)), dtype=np.float32)
     for row, each in enumerate(facts):
         held[row, [columns[fact] for fact in each]] = 1
-    return held @ held.T
+    return held[:first] @ held.T
 
 
-def near_duplicates(profiles: Sequence[Profile], pins: Pins | None = None) -> NDArray[np.bool_]:
-    """For each two: whether they share a name, or half of their facts. Pinned values do not count."""
+def near_duplicates(
+    profiles: Sequence[Profile], pins: Pins | None = None, *, first: int | None = None
+) -> NDArray[np.bool_]:
+    """For each two: whether they share a name, or half of their facts. Pinned values do not count.
+
+    With `first`, only so many get a row.
+    """
     pinned = {(_PINNED_FACTS[name], value) for name, value in (pins or {}).items()}
     # What is pinned of a list leaves the rest of the list to chance; any other pin fixes its fact.
     fixed = {name for name, _ in pinned} - {"hobby", "short-term goal"}
     facts = [{fact for fact in _facts(profile) - pinned if fact[0] not in fixed} for profile in profiles]
-    shared = _shared(facts)
-    sizes = shared.diagonal()
+    shared, sizes = _shared(facts, first), np.array([len(each) for each in facts], dtype=np.float32)
     _, names = np.unique([each.name for each in profiles], return_inverse=True)
-    alike = (2 * shared >= np.maximum.outer(sizes, sizes)) | np.equal.outer(names, names)
+    alike = (2 * shared >= np.maximum.outer(sizes[:first], sizes)) | np.equal.outer(names[:first], names)
     np.fill_diagonal(alike, False)
     return alike
 

@@ -82,8 +82,10 @@ class Board:
 
     @cached_property
     def _alike(self) -> dict[UUID, list[str]]:
+        if not self.free:
+            return {}
         profiles = [*(each.profile for each in self.free), *self.cast.values()]
-        rows = zip(self.free, balance.near_duplicates(profiles, self.pins), strict=False)
+        rows = zip(self.free, balance.near_duplicates(profiles, self.pins, first=len(self.free)), strict=True)
         return {candidate.pk: [profiles[other].name for other in row.nonzero()[0]] for candidate, row in rows}
 
     def lines(self, chosen: Collection[UUID]) -> list[Line]:

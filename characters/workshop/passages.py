@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Self
 
+import pydantic
+
 from characters.content import Value
 from simulacra_site.text import split_paragraphs
 
@@ -18,9 +20,9 @@ class Passage(Value):
     id: str
     fields: dict[str, str]
     # The paragraphs of the stage it was made from, and the digest that each had then.
-    sources: dict[str, str] = {}
+    sources: dict[str, str] = pydantic.Field(default_factory=dict)
     # For a question: where each option goes, counting the right ones first.
-    order: list[int] = []
+    order: list[int] = pydantic.Field(default_factory=list)
     # What went wrong when a model wrote it. An edit clears this.
     problem: str = ""
     edited: bool = False

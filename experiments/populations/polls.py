@@ -49,10 +49,10 @@ class Poll:
     def section(self, key: str, condition: Condition, attribute: str) -> Section:
         question, answers = self.questions[key], self._answers(key, condition)
         by_group: dict[str, Answers] = {EVERYONE: answers}
-        for group in attributes_of(self.groups).get(attribute, ()):
-            inside = {pk: own for pk, own in answers.items() if self.groups[pk].get(attribute, NOT_RECORDED) == group}
-            if inside:
-                by_group[group] = inside
+        inside: dict[str, dict[UUID, list[Any]]] = defaultdict(dict)
+        for pk, own in answers.items():
+            inside[self.groups[pk].get(attribute, NOT_RECORDED)][pk] = own
+        by_group |= {group: inside[group] for group in attributes_of(self.groups).get(attribute, ()) if group in inside}
         place = f"poll-{list(self.questions).index(key) + 1}"
         show = _of_options if question.options else _of_numbers
         sentence, charts, table = show(question, by_group, place, attribute.capitalize() or "Group")

@@ -94,6 +94,7 @@ def test_near_duplicates_are_found_but_pins_do_not_make_them():
     first, second = draw(2, **pins, dominant="Se")
     twin = first.model_copy(update={"name": "Another Name", "long_term_goal": "another goal"})
     alike = near_duplicates([first, second, twin], pins={**pins, "dominant": "Se"})
+    assert (near_duplicates([first, second, twin], pins={**pins, "dominant": "Se"}, first=2) == alike[:2]).all()
     assert alike.tolist() == [[False, False, True], [False, False, False], [True, False, False]]
 
 
