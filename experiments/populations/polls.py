@@ -49,7 +49,7 @@ class Poll:
     def section(self, key: str, condition: Condition, attribute: str) -> Section:
         question, answers = self.questions[key], self._answers(key, condition)
         by_group: dict[str, Answers] = {EVERYONE: answers}
-        inside: dict[str, dict[UUID, list[Any]]] = defaultdict(dict)
+        inside: dict[str, dict[UUID, Sequence[Any]]] = defaultdict(dict)
         for pk, own in answers.items():
             inside[self.groups[pk].get(attribute, NOT_RECORDED)][pk] = own
         by_group |= {group: inside[group] for group in attributes_of(self.groups).get(attribute, ()) if group in inside}
