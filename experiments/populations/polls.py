@@ -24,6 +24,7 @@ from simulacra_site.accounts.models import Project, User
 from simulacra_site.errors import UserError
 from simulacra_site.pages.plots import Dot
 from simulacra_site.pages.templatetags.pages import figure
+from simulacra_site.stats.grouping import grouped
 from simulacra_site.stats.intervals import Estimate, mean_interval, share_interval
 from simulacra_site.text import counted
 from simulation.methods.registry import METHODS
@@ -49,10 +50,10 @@ class Poll:
     def section(self, key: str, condition: Condition, attribute: str) -> Section:
         question, answers = self.questions[key], self._answers(key, condition)
         by_group: dict[str, Answers] = {EVERYONE: answers}
-        inside: dict[str, dict[UUID, Sequence[Any]]] = defaultdict(dict)
-        for pk, own in answers.items():
-            inside[self.groups[pk].get(attribute, NOT_RECORDED)][pk] = own
-        by_group |= {group: inside[group] for group in attributes_of(self.groups).get(attribute, ()) if group in inside}
+        inside = grouped(answers.items(), lambda each: self.groups[each[0]].get(attribute, NOT_RECORDED))
+        for group in attributes_of(self.groups).get(attribute, ()):
+            if group in inside:
+                by_group[group] = dict(inside[group])
         place = f"poll-{list(self.questions).index(key) + 1}"
         show = _of_options if question.options else _of_numbers
         sentence, charts, table = show(question, by_group, place, attribute.capitalize() or "Group")

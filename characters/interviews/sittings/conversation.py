@@ -96,11 +96,11 @@ def answer(
     sitting: Sitting, turn_id: UUID, text: str, *, known: Collection[str] = (), used: Collection[UUID] = ()
 ) -> None:
     """It is stored before any model is asked. Sending the same answer twice does no harm."""
-    sitting = held(sitting)
-    if sitting.turns.filter(pk=turn_id, state=Turn.State.ANSWERED, answer=checked(text)).exists():
+    sitting, text = held(sitting), checked(text)
+    if sitting.turns.filter(pk=turn_id, state=Turn.State.ANSWERED, answer=text).exists():
         return
     turn = open_turn(sitting, turn_id)
-    if to_store(turn.answer, checked(text), known=known) != checked(text):
+    if to_store(turn.answer, text, known=known) != text:
         raise DraftedElsewhere
     _write(turn, text, used)
     if not _with_last_words(turn):
